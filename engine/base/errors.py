@@ -40,6 +40,13 @@ def explain(error: OSError) -> str:
     return f"{error.strerror or error}."
 
 
+def system_message(error: OSError | MemoryError) -> str:
+    """The whole message for a system error that ends a command or a request."""
+    if isinstance(error, MemoryError):
+        return "There is not enough memory for this. Close other programs and try again."
+    return f"{error.filename or 'engine'}: {explain(error)}"
+
+
 def suggest(given: object, valid: Iterable[str]) -> str:
     """A sentence that offers the valid word nearest to `given`, or else lists them all."""
     from difflib import get_close_matches

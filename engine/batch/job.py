@@ -295,6 +295,13 @@ def compile_png() -> None:
         encode_pixels(np.random.default_rng(0).integers(0, 256, (300, 300, 3), np.uint8))
 
 
+def preload_steps(look: Filter) -> None:
+    """Load what its steps need."""
+    for variant in variants_of(look).values():
+        for step in variant.steps:
+            step.preload()
+
+
 def warm_up(strength: float, look: Filter) -> None:
     """Load the kernels and the commonest codec, so that the first picture need not wait."""
     from engine.images.reading import decode_rgb

@@ -43,9 +43,7 @@ def run_batch(
     summary.failures += [Failure(Path(path), reason) for path, reason in found.unreadable.items()]
     summary.notes += found.notes.values()
     if found.sources:
-        for variant in variants_of(look).values():
-            for step in variant.steps:
-                step.require(progress)
+        look.require(progress)
         read_from: list[Path | str] = [*inputs, *found.links, *look.files]
         _Run(look, found.sources, read_from, options, progress, summary).finish()
     summary.failures = sorted(set(summary.failures))

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
 
-from engine.base.errors import HuememoError, explain
+from engine.base.errors import HuememoError, system_message
 from engine.base.text import printable
 from engine.base.version import __version__
 from engine.cli.parsing import Parser
@@ -72,13 +72,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _fail(str(error), 2)
     except KeyboardInterrupt:
         return _fail("Stopped.", 130)
-    except MemoryError:
-        return _fail("There is not enough memory for this. Close other programs and try again.", 1)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
-    except OSError as error:
-        return _fail(f"{error.filename or 'engine'}: {explain(error)}", 1)
+    except (OSError, MemoryError) as error:
+        return _fail(system_message(error), 1)
 
 
 def build_parser(first_word: str = "") -> argparse.ArgumentParser:

@@ -42,6 +42,14 @@ def from_srgb(colors: Floats, profile: bytes | None) -> Floats:
         return _by_littlecms(linear, linear_srgb_profile(), profile)
 
 
+def in_profile(pixels: Pixels, source: bytes | None, target: bytes | None) -> Pixels:
+    """RGB(A) pixels under another profile: as floats, unless the two are alike."""
+    if source == target or (is_srgb(source) and is_srgb(target)):
+        return pixels
+    colors = from_srgb(to_srgb(pixels[..., :3], source), target)
+    return np.concatenate([colors, to_depth(pixels[..., 3:], np.float32)], axis=-1)
+
+
 @lru_cache(maxsize=4)
 def _missing_inverse(profile: bytes) -> Transform | None:
     """From linear sRGB to the profile's values, if the profile itself has no table for that."""

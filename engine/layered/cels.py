@@ -8,9 +8,10 @@ import numpy as np
 
 from engine.base.errors import HuememoError
 from engine.base.jit import kernel
+from engine.color.icc import in_profile
 from engine.color.pixels import Bytes, Floats, Pixels, to_depth, white_of
 from engine.images.color_models import as_rgb, rgb_profile_of
-from engine.images.layers.composite import colors_of, in_profile
+from engine.images.layers.composite import colors_of
 from engine.images.layers.document import Box, Cel, Document, Edit, Layer, Recolor
 from engine.images.picture import Frame, with_alpha
 from engine.images.recolor import recolor_frame

@@ -5,9 +5,10 @@ from functools import partial
 import numpy as np
 
 from engine.base.threads import in_spans
+from engine.color.icc import in_profile
 from engine.color.pixels import Pixels, to_depth
 from engine.images.color_models import as_rgb
-from engine.images.layers.composite import composite, in_profile
+from engine.images.layers.composite import composite
 from engine.images.layers.document import Document, Edit, Layer, undrawn, walk
 from engine.images.layers.flat import distance
 from engine.images.picture import Frame, with_alpha

@@ -12,9 +12,10 @@ import numpy as np
 
 from engine.base.errors import HuememoError, located
 from engine.base.threads import in_spans
+from engine.color.icc import in_profile
 from engine.color.pixels import Bytes, white_of
 from engine.images.color_models import as_gray, as_rgb, rgb_profile_of
-from engine.images.layers.composite import composite, in_profile
+from engine.images.layers.composite import composite
 from engine.images.layers.document import (
     Document,
     Edit,

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.base.threads import in_spans
+from engine.color.pixels import Floats
 
 Doubles = NDArray[np.float64]
 
@@ -60,6 +61,18 @@ class Cholesky:
         """The inverse of the whole matrix."""
         root = self.forward(np.eye(len(self.lower)))
         return root.T @ root
+
+
+def ridge_regression(
+    design: Floats, targets: Floats, weights: Floats, ridge: Doubles | float
+) -> Floats:
+    """Weighted least squares for a (terms, n) design, with one `ridge` or one for each term.
+
+    Call this under `one_blas_thread`.
+    """
+    weighted = design * weights
+    normal = weighted @ design.T + ridge * np.eye(len(design))
+    return np.linalg.solve(normal, weighted @ targets).astype(np.float32)
 
 
 def bounded_weights(covariance: Doubles, targets: Doubles, side: Doubles) -> Doubles:

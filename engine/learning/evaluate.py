@@ -14,7 +14,10 @@ from engine.learning.findings import SEEN_CELLS, ClusterSummary, Findings, chang
 from engine.learning.fit.model import Model
 from engine.learning.notes import notes_on
 from engine.learning.pair import Pair
+from engine.learning.repeats import ROUNDING
+from engine.learning.sample.pixels import STRIP
 from engine.learning.sample.training_set import TrainingSet
+from engine.learning.subsample import distance, subsample
 from engine.learning.trial import Scores, Trial
 from engine.learning.weigh.weights import FEWEST_PIXELS, painted
 from engine.lut.mapping import Mapping
@@ -64,6 +67,8 @@ def evaluate(
     changes = not all(map(changes_nothing, steps))
     if not changes:
         found = [fact for fact in found if not isinstance(fact, facts.Blended)]
+    if not (changes or found or training.noisy):
+        found = [fact for pair in pairs for fact in _overlooked(pair)]
     found = sorted(dict.fromkeys(found), key=lambda fact: (fact.pair is None, fact.pair))
     return Findings(
         settings.method,
@@ -91,6 +96,17 @@ def _confirmed(found: Sequence[facts.Fact], trial: Trial) -> list[facts.Fact]:
         elif np.count_nonzero(trial.missed) >= FEWEST_PIXELS:
             result.append(fact)
     return result
+
+
+def _overlooked(pair: Pair) -> list[facts.Fact]:
+    """The changed pixels of a lossless pair that no stage saw: few, and of colors that stayed."""
+    height, width = pair.before.shape[:2]
+    count = 0
+    for rows in np.array_split(np.arange(height), min(height, height * width // STRIP + 1)):
+        strip = subsample(pair, rows, np.arange(width))
+        changed = strip.usable & (distance(strip.before, strip.after) > ROUNDING)
+        count += int(np.count_nonzero(changed))
+    return [facts.Redrawn(count, pair=pair.index)] if count else []
 
 
 def _require_same_picture(pair: Pair) -> None:

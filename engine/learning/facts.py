@@ -59,8 +59,13 @@ class Painted(Fact):
 
 
 @dataclass(frozen=True)
+class Dodged(Fact):
+    """Parts were lightened or darkened softly by their place, which was ignored."""
+
+
+@dataclass(frozen=True)
 class Redrawn(Fact):
-    """So many pixels of flat art were drawn anew, and ignored."""
+    """So many pixels were drawn anew, and ignored."""
 
     pixels: int
 

@@ -53,6 +53,12 @@ def _sentence(fact: Fact) -> str:
                 f"Local work {_place(fact.place)}, such as a signature, a sticker or a healed "
                 "spot, was ignored."
             )
+        case facts.Dodged():
+            return (
+                "Some places were lightened or darkened, as by dodging and burning. That belongs "
+                "to this picture, and was ignored. If it is the edit, mark it with a mask, or set "
+                "the target to 'objects'."
+            )
         case facts.Redrawn():
             were = "was" if fact.pixels == 1 else "were"
             return (

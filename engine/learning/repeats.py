@@ -13,6 +13,8 @@ from engine.learning.subsample import Lines, Subsample, cells, distance
 
 ROUNDING = 2  # Levels by which twins may differ after a change of depth or profile, or dither.
 STRAYS = 5  # So few differing repeats teach nothing wrong.
+DRIFT = 0.1  # The share of the gaps' variance that position may explain, if they are rounding.
+DRIFT_SAMPLES = 2000
 PLACE_BITS = 20  # Enough for the pixels of an overview.
 SCRAMBLE = np.uint64(0x9E3779B1)  # Knuth's multiplicative hash.
 
@@ -58,3 +60,16 @@ def find_repeats(view: Subsample) -> Repeats:
     after = view.after.reshape(3, -1).take(in_order, axis=1)
     gap = distance(after[:, 1:], after[:, :-1])[same]
     return Repeats(in_order[:-1][same], in_order[1:][same], gap, len(gap) / max(1, len(places)))
+
+
+def drifts(repeats: Repeats, view: Subsample) -> bool:
+    """Whether the gaps depend on where the pixels lie. Rounding doesn't; a wide, soft mask does."""
+    if not (stride := len(repeats.gap) // DRIFT_SAMPLES) or not repeats.gap[::stride].any():
+        return False
+    height, width = view.usable.shape
+    rows, columns = np.divmod([repeats.first[::stride], repeats.second[::stride]], width)
+    down, across = rows / height, columns / width
+    terms = np.diff([down, across, down**2, across**2, down * across], axis=1)[:, 0].T
+    gaps = np.diff(view.after[:, rows, columns].sum(axis=0, dtype=float), axis=0)[0]
+    explained = terms @ np.linalg.lstsq(terms, gaps)[0]
+    return bool(explained @ explained > DRIFT * (gaps @ gaps))

@@ -30,22 +30,26 @@ class Amount(NamedTuple):
     strength: float = 1.0
     mask: Pixels | None = None
 
-    def part(self, rows: slice) -> "Amount":
-        """The amount for some rows of the picture."""
-        return self if self.mask is None else Amount(self.strength, self.mask[rows])
+    def part(self, area: tuple[slice, slice]) -> "Amount":
+        """The amount for some rows and columns of the picture."""
+        return self if self.mask is None else Amount(self.strength, self.mask[area])
 
 
 WHOLE = Amount()
 
 
 def run_chain(
-    stages: Stages | Callable[[slice], Stages], pixels: Pixels, out: Pixels, amount: Amount = WHOLE
+    stages: Stages | Packed | Callable[[slice], Stages],
+    pixels: Pixels,
+    out: Pixels,
+    amount: Amount = WHOLE,
 ) -> None:
     """Fill `out` with what `stages` make of `pixels`.
 
     Both are contiguous and of one shape, (..., 3 or 4); they may be one array, or differ in depth.
     Alpha is carried over, and so is a color that is not finite. Stages that hold something for
-    each pixel come as a function that makes them for a slice of the flattened samples.
+    each pixel come as a function that makes them for a slice of the flattened samples. Those that
+    run often on few pixels may come packed.
     """
     channels = pixels.shape[-1]
     count = pixels.size // channels
@@ -58,8 +62,8 @@ def run_chain(
     source_at, target_at = address_of(source), address_of(target)
     even = _ALL * np.float32(amount.strength)
 
-    def bound(chain: Stages) -> tuple[Callable[..., None], Packed]:
-        packed = pack(chain)
+    def bound(chain: Stages | Packed) -> tuple[Callable[..., None], Packed]:
+        packed = chain if isinstance(chain, Packed) else pack(chain)
         return compiled(
             _chain, 5, packed.layout, channels, source.dtype.char, target.dtype.char
         ), packed
@@ -74,7 +78,7 @@ def run_chain(
         starts = source_at + first * source.itemsize, target_at + first * target.itemsize
         run(packed.buffer, *starts, address_of(amounts), mask is not None, span.stop - span.start)
 
-    if count > _SPAN:
+    if count >= 2 * _SPAN:
         in_spans(
             run_span, count, max(_SPAN, count // _MOST_SPANS) if fixed and mask is None else _SPAN
         )

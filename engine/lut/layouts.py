@@ -35,17 +35,23 @@ def to_picture(cube: Pixels, layout: str) -> Pixels:
     return tiles.transpose(2, 1, 3, 0, 4).reshape(-1, across * size, 3)
 
 
-def to_cube(pixels: Floats, layout: str) -> Floats | None:
-    """The inverse of `to_picture`, for tiles in any grid. None if the size does not fit."""
+def cube_size(pixels: Pixels, layout: str) -> int | None:
+    """The nodes along each side of the cube that a picture of this size holds, if it holds one."""
     height, width = pixels.shape[:2]
     size = round((height * width) ** (1 / 3))
     if size**3 != height * width or not 2 <= size <= MAX_CUBE_SIZE:
         return None
-    if layout == "hald":
-        return cube_of_rows(pixels) if height == width else None
-    if height % size or width % size:
+    fits = height == width if layout == "hald" else not (height % size or width % size)
+    return size if fits else None
+
+
+def to_cube(pixels: Floats, layout: str) -> Floats | None:
+    """The inverse of `to_picture`, for tiles in any grid. None if the size does not fit."""
+    if (size := cube_size(pixels, layout)) is None:
         return None
-    tiles = pixels.reshape(-1, size, width // size, size, 3).transpose(3, 1, 0, 2, 4)
+    if layout == "hald":
+        return cube_of_rows(pixels)
+    tiles = pixels.reshape(-1, size, pixels.shape[1] // size, size, 3).transpose(3, 1, 0, 2, 4)
     return np.ascontiguousarray(tiles[:, :: -1 if layout == "unity" else 1]).reshape(
         size, size, size, 3
     )

@@ -10,7 +10,7 @@ from engine.images.color_models import as_rgb
 from engine.images.metadata.record import Metadata, Text
 from engine.images.picture import Frame, Picture
 from engine.images.reading import read_picture
-from engine.lut.layouts import detect_layout, to_cube, to_picture
+from engine.lut.layouts import cube_size, detect_layout, to_cube, to_picture
 from engine.lut.signature import Signature, checksum_of, find_signature
 from engine.lut.table import Table, unit_domain
 
@@ -30,9 +30,7 @@ def read_table_picture(
     is_unedited = signature is not None and signature.checksum == checksum_of(stored.tobytes())
     pixels = to_depth(stored, np.float32)
     with located(path):
-        if all(
-            to_cube(pixels, name) is None for name in ([layout] if layout else ["hald", "godot"])
-        ):
+        if not any(cube_size(pixels, name) for name in ([layout] if layout else ["hald", "godot"])):
             raise HuememoError(
                 f"this is {pixels.shape[1]} x {pixels.shape[0]} pixels, which is not the size of a "
                 f"{layout or 'color'} table. A Hald image is square, with a side such as 512 or "

@@ -1,5 +1,6 @@
 """The exposure and white balance that bring matched colors together, as far as they are sure."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +28,7 @@ _EQUALITY = 0.5  # At 1, each thing counts the same whatever its size.
 # The variance of a whole estimate at an evidence of 1, beyond what its things disagree by.
 _EXPOSURE_VARIANCE, _BALANCE_VARIANCE = 0.6, 0.003
 _CAMERA_PRIOR = 1.025  # Where matches can't tell the responses apart, the light has changed.
+_NEAR_TIE = 0.025  # Of the score.
 _EVIDENCE = (1.5, 5.5)  # From another scene to surely the same one.
 _NEGLIGIBLE_STOPS = 0.01
 _USUAL_STOPS, _MOST_STOPS = 1.5, 6
@@ -63,8 +65,26 @@ def estimate_exposure(matches: Matches, *, hdr: bool, gray: bool) -> Estimate:
         _fit(own, wanted, weights / weights.sum(), precisions, response)
         for response in ([HDR] if hdr else [CAMERA, LEVELS, LINEAR])
     ]
-    correction, _, distances, influence = max(fits, key=lambda fit: fit.score)
+    # As a response catches up with those before it, it is phased in. A sudden switch would let
+    # noise set two like frames apart.
+    estimate, best = _estimate(fits[0], matches, gray), fits[0].score
+    for fit in fits[1:]:
+        if share := float(np.interp(fit.score, ((1 - _NEAR_TIE) * best, best), (0, 1))):
+            estimate = _mixed(estimate, _estimate(fit, matches, gray), share)
+        best = max(best, fit.score)
+    return estimate
 
+
+def _mixed(first: Estimate, second: Estimate, share: float) -> Estimate:
+    """With that share of the second."""
+    if share == 1:
+        return second
+    correction = replace(second.correction, rival=(first.correction, 1 - share))
+    return Estimate(correction, first.confidence + share * (second.confidence - first.confidence))
+
+
+def _estimate(fit: _Fit, matches: Matches, gray: bool) -> Estimate:
+    correction, _, distances, influence = fit
     evidence = float(matches.evidence @ (1 + distances.mean(1) / (4 * _OUTLYING)) ** -2) + 1e-9
     # The larger a correction, the likelier it is that the scene is another one.
     plausible = evidence / (1 + (correction.stops**2).mean() / _USUAL_STOPS**2)

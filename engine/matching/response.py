@@ -54,14 +54,22 @@ HDR = Response(0, toe=True)
 
 @dataclass(frozen=True, eq=False)
 class Correction:
-    """Exposure and white balance, as (3,) `stops` to add to red, green and blue."""
+    """Exposure and white balance, as (3,) `stops` to add to red, green and blue.
+
+    Attributes:
+        rival: one that fits about as well, and its share of the result.
+    """
 
     stops: Doubles
     response: Response
+    rival: "tuple[Correction, float] | None" = None
 
     def __call__(self, colors: Doubles) -> Doubles:
         """sRGB colors, corrected. White stays white, and nothing below it becomes white."""
         result = self.response.values(self.response.stops(colors) + self.stops)
+        if self.rival:
+            other, share = self.rival
+            result += share * (other(colors) - result)
         if not self.response.shoulder:
             return result
         headroom = 1 - colors

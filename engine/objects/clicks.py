@@ -14,6 +14,7 @@ import numpy as np
 from engine.base.blas import one_blas_thread
 from engine.color.pixels import Bytes, Floats
 from engine.objects import outline, views
+from engine.objects.histograms import color_cells, color_histogram
 from engine.objects.views import Crop, Flags, resized
 
 # Across and down as shares of the picture, and a factor for the area that it takes.
@@ -39,10 +40,10 @@ class PatchGraph:
 
     def __init__(self, crop: Crop) -> None:
         self.pixels = self._clicked = crop.whole
-        patches = crop.look(views.WHOLE, PATCHES)
+        (patches,) = crop.look([(views.WHOLE, PATCHES)])
         self._grid = patches.shape[:2]
         self._colors = _lab(resized(self.pixels, self._grid, cv2.INTER_AREA)).reshape(-1, 3)
-        self._lab, self._cells = outline.color_cells(self.pixels)
+        self._lab, self._cells = color_cells(self.pixels)
         features = patches.reshape(len(self._colors), *patches.shape[2:])
         features = features - features.mean(axis=0)
         features /= np.linalg.norm(features, axis=-1, keepdims=True) + 1e-6
@@ -65,7 +66,7 @@ class PatchGraph:
         graph, factor = copy(self), min(longest / max(self._cells.shape), 1)
         shape = [max(round(side * factor), 1) for side in self._cells.shape]
         graph.pixels = resized(self.pixels, shape, cv2.INTER_AREA)
-        graph._lab, graph._cells = outline.color_cells(graph.pixels)
+        graph._lab, graph._cells = color_cells(graph.pixels)
         return graph
 
     def labels(self, things: Sequence[Sequence[Click]]) -> Bytes:
@@ -134,8 +135,7 @@ class PatchGraph:
         """The part of `pixels` around the ranked patches, and there the odds of their thing."""
         region = rank > 0
         core = region & (~views.grown(~region, 1) | (rank >= np.quantile(rank[region], 0.7)))
-        parts = views.components(region)[1]
-        region = np.isin(parts, parts[core])
+        region = views.anchored(region, core)
         coverage = np.where(region, np.where(core, 1, _RIM), views.grown(region, 1) * _BEYOND)
         near = views.grown(region, _NEAR)
         part = views.slices(views.framed(near, 0, 0), self._cells.shape)
@@ -143,12 +143,10 @@ class PatchGraph:
             resized(one.astype(np.float32), self._cells.shape)[part] for one in (coverage, near)
         )
         lab, cells = self._lab[part], self._cells[part]
-        colors = outline.color_histogram(cells[::2, ::2], coverage[::2, ::2] ** 8)
+        colors = color_histogram(cells[::2, ::2], coverage[::2, ::2] ** 8)
         patch = len(self._cells) / self._grid[0]
         odds = outline.log_odds(lab, cells, coverage, near, colors, patch)
-        count, parts = views.components((odds > 0) & (coverage > 0))
-        anchored = np.bincount(parts[coverage >= _RIM], minlength=count + 1) > 0
-        return part, odds * (anchored[parts] & (parts > 0))
+        return part, odds * views.anchored((odds > 0) & (coverage > 0), coverage >= _RIM)
 
 
 def _pixel(click: Click, shape: Sequence[int]) -> tuple[int, int]:

@@ -13,7 +13,8 @@ from engine.objects import views
 from engine.objects.edges import Change, change_of
 from engine.objects.gate import Gate, outlines
 from engine.objects.memory import ObjectMemory
-from engine.objects.search import CANDIDATE, DOUBTFUL, FOUND, SURE, Sighting, search
+from engine.objects.scoring import CANDIDATE, DOUBTFUL, FOUND, SURE
+from engine.objects.search import Sighting, search
 from engine.objects.views import Crop, Flags
 
 _MOTION = 0.05  # How far a thing may move between frames, as a share of the longer side.
@@ -26,7 +27,7 @@ class Found:
     Attributes:
         changes: each taught object's, found or not.
         likeliest: a map of the picture: the index of the object that each place is most like.
-        unsure: an object was only just taken, or only just passed over.
+        unsure: a region was only just taken, or only just passed over.
     """
 
     gates: tuple[Gate, ...]
@@ -56,15 +57,15 @@ def find_in_frames(
 
 def accepted(sightings: Sequence[Sighting]) -> list[Flags]:
     """The regions that are taken for objects. One that was in the next or last frame needs less."""
-    found = [sighting.similarity >= FOUND for sighting in sightings]
+    found = [sighting.score >= FOUND for sighting in sightings]
     steps = [(at, at + 1) for at in range(len(found) - 1)]
     for known, following in [*steps, *(step[::-1] for step in reversed(steps))]:
         if found[known].shape != found[following].shape:
             continue
-        for there, here, similarity in zip(
-            found[known], found[following], sightings[following].similarity, strict=True
+        for there, here, score in zip(
+            found[known], found[following], sightings[following].score, strict=True
         ):
-            regions = views.components(similarity >= CANDIDATE)[1]
+            regions = views.components(score >= CANDIDATE)[1]
             near = regions[views.grown(there, _MOTION * max(there.shape))]
             here[np.isin(regions, near[near > 0])] = True
     return found
@@ -84,6 +85,5 @@ def _traced(
         for inside, change in zip(traced.inside, changes, strict=True)
         if inside.any()
     )
-    best = sighting.similarity.max(axis=(1, 2))
-    unsure = bool(((best >= DOUBTFUL) & (best < SURE)).any())
+    unsure = bool(((sighting.score >= DOUBTFUL) & (sighting.score < SURE)).any())
     return Found(gates, changes, sighting.coverage.argmax(axis=0).astype(np.uint8), unsure)

@@ -9,8 +9,10 @@ from engine.base.c_kernel import fast_c_kernel
 from engine.color.pixels import Bytes, Floats
 from engine.objects import edges, outline, views
 from engine.objects.edges import Change
+from engine.objects.histograms import color_cells
 from engine.objects.memory import ObjectMemory
-from engine.objects.search import COVERED, Sighting
+from engine.objects.scoring import COVERED
+from engine.objects.search import Sighting
 from engine.objects.views import Box, Crop, Flags, grown, resized
 
 _NEAR = 3  # Patches around a region, whose colors are its surroundings.
@@ -52,7 +54,7 @@ def _traced(
     rows, columns = views.slices(box, shape)
     pixels = crop(views.WORKING_SIDE, box)
     zoom = pixels.shape[1] / (columns.stop - columns.start)
-    lab, cells = outline.color_cells(pixels)
+    lab, cells = color_cells(pixels)
     odds = np.full((len(memories), *cells.shape), -1, np.float32)
     for index, memory in enumerate(memories):
         if not (region := found[index, rows, columns]).any():
@@ -67,16 +69,10 @@ def _traced(
     fewest = (_SPECK * patch * zoom) ** 2
     regions = (resized(one[rows, columns].view(np.uint8), cells.shape) > 0 for one in found)
     inside = [
-        _anchored(one >= best, own | (one > _PLAIN), fewest)
+        views.anchored(one >= best, own | (one > _PLAIN), fewest)
         for one, own in zip(odds, regions, strict=True)
     ]
     return Outlines(box, pixels, inside)
-
-
-def _anchored(inside: Flags, sure: Flags, fewest: float) -> Flags:
-    """The connected parts of `inside` that have so many pixels that are `sure`."""
-    count, labels = views.components(inside)
-    return np.asarray((np.bincount(labels[inside & sure], minlength=count + 1) > fewest)[labels])
 
 
 class Gate:

@@ -20,6 +20,14 @@ EDGE_WEIGHTS = sum((inputs + 1) * outputs for inputs, outputs in EDGE_LAYERS)
 
 
 @dataclass(frozen=True, eq=False)
+class Spared:
+    """The things like an object that the artist left alone: `clusters` and `colors`, as its own."""
+
+    clusters: NDArray[np.int8]
+    colors: Bytes
+
+
+@dataclass(frozen=True, eq=False)
 class ObjectMemory:
     """One kind of thing, and what becomes of its colors.
 
@@ -28,6 +36,7 @@ class ObjectMemory:
         small: (READOUT - 1,) weights that score it higher than its surroundings when it is small.
         clusters: (n, FEATURES) unit vectors in CLUSTER_UNITs: centers of its patches' last layer.
         colors: COLOR_CELLS: how common each color is in it, on a logarithmic scale.
+        spared: its look-alikes, if teaching showed any.
     """
 
     readout: Floats
@@ -35,6 +44,7 @@ class ObjectMemory:
     clusters: NDArray[np.int8]
     colors: Bytes
     change: Lattice
+    spared: Spared | None = None
 
     def coverage(self, patches: Floats) -> Floats:
         """Near 1 on the object and 0 on its taught surroundings, but arbitrary on other things."""
@@ -49,5 +59,15 @@ class ObjectMemory:
 
     def similarity(self, patches: Floats) -> Floats:
         """Each patch's cosine to the nearest cluster, which tells the object from other things."""
-        centers = self.clusters * np.float32(CLUSTER_UNIT)
-        return np.asarray(np.einsum("rcf,kf->rck", patches[:, :, -1], centers).max(axis=2))
+        return _nearest(self.clusters, patches)
+
+    def spared_similarity(self, patches: Floats) -> Floats:
+        """Each patch's cosine to the nearest cluster of the look-alikes, or 0 without any."""
+        if self.spared is None:
+            return np.zeros(patches.shape[:2], np.float32)
+        return _nearest(self.spared.clusters, patches)
+
+
+def _nearest(clusters: NDArray[np.int8], patches: Floats) -> Floats:
+    centers = clusters * np.float32(CLUSTER_UNIT)
+    return np.asarray(np.einsum("rcf,kf->rck", patches[:, :, -1], centers).max(axis=2))

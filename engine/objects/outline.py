@@ -1,50 +1,29 @@
 """From coverage by patch to a decision for each pixel, with the help of the pixels' colors.
 
-The evidence is summed as log odds: the coverage, how much more common a color is in the object than
-around it, and what neighbors of a like color were judged to be. The last is a few mean-field steps
-of a dense random field (Krähenbühl and Koltun 2011).
+To each pixel's own evidence comes what neighbors of a like color were judged to be, in a few
+mean-field steps of a dense random field (Krähenbühl and Koltun 2011). A graph cut then moves the
+outline onto the picture's edges, so that a stretch of one material is taken whole or not at all.
 """
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from engine.base.c_kernel import fast_c_kernel
 from engine.base.threads import in_spans
 from engine.color.pixels import Bytes, Floats
-from engine.objects.memory import COLOR_CELLS
+from engine.objects.cut import cut
+from engine.objects.evidence import pixel_odds, sigmoid
+from engine.objects.histograms import Cells
+from engine.objects.views import resized
 
-Cells = NDArray[np.int32]
-
-# The log odds that each kind of evidence is worth.
-_COVERAGE, _TAUGHT_COLORS, _OWN_COLORS, _NEIGHBORS = 11.0, 0.2, 0.42, 5.0
-_TELLING_COLORS = 2.5
-_EVEN_COVERAGE = 0.48
-_INSIDE, _OUTSIDE, _SHARP = 0.5, 0.2, 22  # The coverage at which pixels show the colors of each.
-_RAREST, _LEVELS_PER_NAT = 2e-5, 16
-_AB_PER_CELL = 2.5
-_LIKE_COLOR = 16.0  # In CIELAB, with differences in a and b counted twice.
-_SPACINGS = (0.7, 0.5, 0.25)  # Of the neighbors in each step, in patches.
+_NEIGHBORS = 5.0  # The log odds that they are worth.
+_BORDER = 5.0  # For each pixel of a patch's side: what it costs to part two pixels of one color.
+_CUT_ODDS = (2, 3)  # The least and the most that a pixel gets for its side of the cut.
+_PATCH_PIXELS = 16  # The cut is made in a copy whose patches are at most this wide.
+_LIKE_COLOR = 19.0  # In CIELAB, with differences in a and b counted twice.
+_FLARE = 30  # Added to L before its logarithm is taken, by which an edge in shade counts in full.
+_SPACINGS = (0.7, 0.4)  # Of the neighbors in each step, in patches.
 _REACH = 2  # Neighbors to each side.
-
-
-def color_cells(pixels: Bytes) -> tuple[Bytes, Cells]:
-    """8-bit CIELAB, and each pixel's place in a flat array of COLOR_CELLS."""
-    lab = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2Lab), np.uint8)
-    levels, (_, side, _) = np.arange(256), COLOR_CELLS
-    chroma = ((levels - 128) / _AB_PER_CELL + side / 2).clip(0, side - 1).astype(np.int32)
-    tables = (levels // 16 * side * side, chroma * side, chroma)
-    first, second, third = map(cv2.LUT, cv2.split(lab), (t.astype(np.int32) for t in tables))
-    return lab, np.asarray(first + second + third, np.int32)
-
-
-def color_histogram(cells: Cells, weights: Floats) -> Bytes:
-    """COLOR_CELLS: the smoothed share of each color, on a logarithmic scale."""
-    counts = np.bincount(cells.ravel(), weights.ravel(), np.prod(COLOR_CELLS)).astype(np.float32)
-    shares = counts.reshape(COLOR_CELLS) / max(float(counts.sum()), 1e-9)
-    for axis in range(3):
-        shares = (np.roll(shares, 1, axis) + np.roll(shares, -1, axis)) * 0.25 + shares * 0.5
-    return np.asarray(np.rint(np.log1p(shares / _RAREST) * _LEVELS_PER_NAT), np.uint8)
 
 
 def log_odds(
@@ -57,35 +36,25 @@ def log_odds(
         taught: the histogram of the object's colors when it was taught.
         patch: the side of a patch, in pixels.
     """
-    odds = (coverage - _EVEN_COVERAGE) * _COVERAGE
-    sample = coverage[::2, ::2]
-    inside, around = (
-        color_histogram(cells[::2, ::2], weights * near[::2, ::2]).astype(np.float32)
-        for weights in (
-            _sigmoid((sample - _INSIDE) * _SHARP),
-            _sigmoid((_OUTSIDE - sample) * _SHARP),
-        )
-    )
-    # Where the taught colors alone tell this picture's object from the rest, they count for more.
-    telling = _share(inside, taught > around) + _share(around, taught < around) - 1
-    worth = _TAUGHT_COLORS + _TELLING_COLORS * max(telling, 0) ** 8
-    by_color = worth * (taught - around) + _OWN_COLORS * (inside - around)
-    odds += (by_color / _LEVELS_PER_NAT).ravel()[cells]
-    planes = np.ascontiguousarray(np.moveaxis(lab, 2, 0), np.float32)
-    planes *= np.array([100 / 255, 2, 2], np.float32)[:, None, None] / _LIKE_COLOR
-    own = odds
-    for spacing in (max(round(patch * share), 1) for share in _SPACINGS):
-        odds = own + _NEIGHBORS * (2 * _bilateral(_sigmoid(odds), planes, spacing) - 1)
-    return _bilateral(odds.clip(-3, 3), planes, max(round(patch / 16), 1))
+    factor = min(_PATCH_PIXELS / patch, 1)
+    shape = [max(round(side * factor), 1) for side in cells.shape]
+    planes, width = _planes(resized(lab, shape, cv2.INTER_AREA)), patch * factor
+    own = pixel_odds(lab, cells, resized(coverage, shape), resized(near, shape), taught, width)
+    odds = own
+    for spacing in (max(round(width * share), 1) for share in _SPACINGS):
+        odds = own + _NEIGHBORS * (2 * _bilateral(sigmoid(odds), planes, spacing) - 1)
+    side = np.where(cut(odds, planes, _BORDER * width, round(width) | 1) > 0, 1, -1).astype("f4")
+    odds = side * (side * odds).clip(*_CUT_ODDS)
+    if factor < 1:
+        odds, planes = resized(odds, cells.shape), _planes(lab)
+    return _bilateral(odds, planes, max(round(patch / 10), 1))
 
 
-def _share(histogram: Floats, colors: NDArray[np.bool_]) -> float:
-    counts = np.expm1(histogram / _LEVELS_PER_NAT)
-    return float(counts[colors].sum() / max(counts.sum(), 1e-9))
-
-
-def _sigmoid(odds: Floats) -> Floats:
-    return np.asarray(0.5 + 0.5 * np.tanh(odds / 2))
+def _planes(lab: Bytes) -> Floats:
+    """(3, height, width) colors, in which 1 is a plain difference."""
+    levels = np.arange(256, dtype=np.float32)
+    tables = ((50 + _FLARE) * np.log(levels / 2.55 + _FLARE), 2 * levels, 2 * levels)
+    return np.array(list(map(cv2.LUT, cv2.split(lab), (table / _LIKE_COLOR for table in tables))))
 
 
 def _bilateral(values: Floats, planes: Floats, spacing: int) -> Floats:

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from engine.base.threads import in_parallel
 from engine.color.pixels import Bytes, Floats, Pixels
 from engine.features.model import PATCH, patch_grid, patch_model
 from engine.objects.memory import LAYERS
@@ -48,10 +49,14 @@ class Crop:
             return np.ascontiguousarray(part)
         return opaque_bytes(self._view.overview(longest, box))
 
-    def look(self, box: Box, count: int, mirrored: bool = False) -> Floats:
-        """`patches_of` a box. They lie as in the picture, even if the model saw it `mirrored`."""
+    def look(self, views: Sequence[tuple[Box, int]], mirrored: bool = False) -> list[Floats]:
+        """`patches_of` each box, in so many patches.
+
+        They lie as in the picture, even if the model saw it `mirrored`.
+        """
         way = -1 if mirrored else 1
-        return patches_of(self(round(1.3 * PATCH * count**0.5), box)[:, ::way], count)[:, ::way]
+        parts = [(self(round(1.3 * PATCH * count**0.5), box), count) for box, count in views]
+        return in_parallel(lambda part: patches_of(part[0][:, ::way], part[1])[:, ::way], parts)
 
     def snapped(self, box: Box) -> Box:
         """The nearest box whose sides run between the overview's pixels."""
@@ -133,6 +138,12 @@ def largest(part: Flags, ratio: float) -> list[Flags]:
     regions = components(part)[1]
     sizes = np.bincount(regions[part])
     return [regions == one for one in np.argsort(-sizes)[:12] if sizes[one] > sizes.max() / ratio]
+
+
+def anchored(part: Flags, marks: Flags, fewest: float = 0) -> Flags:
+    """The connected regions of `part` that hold more than `fewest` of the `marks`."""
+    count, regions = components(part)
+    return np.asarray((np.bincount(regions[part & marks], minlength=count + 1) > fewest)[regions])
 
 
 def components(part: Flags) -> tuple[int, NDArray[np.int32]]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.color.pixels import Bytes, Pixels, to_depth
+from engine.color.pixels import Bytes, Floats, Pixels, to_depth
 from engine.pipeline.fusion import Fused
 from engine.steps.protocol import Gated, Retouch
 from engine.steps.tile import Place
@@ -17,6 +17,11 @@ _FEWEST_PIXELS, _LEAST_SHARE = 16, 0.15  # Of that outline, which a retouched ma
 def found_mask(frames: Sequence[Fused], height: int, width: int) -> Bytes | None:
     """The union over all frames' operators; None if none of them finds objects."""
     down, across = ((np.arange(side, dtype=np.float32) + 0.5) / side for side in (height, width))
+    return found_at(frames, down, across)
+
+
+def found_at(frames: Sequence[Fused], down: Floats, across: Floats) -> Bytes | None:
+    """`found_mask` at some `Tile.positions`."""
     union = None
     for operator in (one for frame in frames for one in frame.operators if isinstance(one, Gated)):
         mask = operator.mask(down, across)

@@ -14,7 +14,7 @@ from engine.pipeline.masks import Retouched, edit_mask, found_mask, is_retouched
 from engine.pipeline.strength import require_strength
 from engine.steps.lut import assumed_space_remarks
 from engine.steps.protocol import Remark, Step, joint_needs
-from engine.steps.quantize import quantize_steps
+from engine.steps.quantize import ahead_of_quantize, quantize_steps
 from engine.steps.tile import Place
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ class Pipeline:
         self.steps = tuple(steps)
         self.strength = require_strength(strength)
         self.quantize = next(iter(quantize_steps(steps)), None)
-        split = self.steps.index(self.quantize) if self.quantize else len(steps)
+        split = len(ahead_of_quantize(steps))
         self._first = self.steps[:split] if self.strength else ()
         self._fused = Fused(self._first, self.strength)
         self._last = Fused(self.steps[split + 1 :], self.strength)

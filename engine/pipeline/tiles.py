@@ -1,15 +1,15 @@
 """Runs the operators that don't fit one kernel, and any under a profile made of look-up tables.
 
-The picture is cut into tiles of whole rows, so that its float copies stay small and in the cache.
+The picture is cut into tiles, so that its float copies stay small and in the cache.
 """
 
 from collections.abc import Sequence
-from itertools import groupby
-from typing import TYPE_CHECKING, cast
+from itertools import groupby, pairwise, product
+from typing import NamedTuple
 
 import numpy as np
 
-from engine.base.threads import in_spans
+from engine.base.threads import in_parallel
 from engine.color.icc import from_srgb, is_srgb, to_srgb
 from engine.color.pixels import Floats, Pixels, to_depth
 from engine.color.spaces import SRGB, matrix_space
@@ -17,14 +17,12 @@ from engine.lut.apply import apply_stages
 from engine.lut.chain import WHOLE, Amount, run_chain
 from engine.lut.gamut import linear_stages
 from engine.lut.stages import Blend, Clip, Given, frozen
-from engine.steps.protocol import Operator, joint_needs
+from engine.steps.protocol import Operator, Sparing, joint_needs
 from engine.steps.tile import Place, Tile
 
-if TYPE_CHECKING:  # Importing it would load the steps for objects into every run.
-    from engine.steps.spare import SpareStep
-
-_TILE_PIXELS = 1 << 17
-_ROWS_PER_HALO = 16  # So that the overlap, which is worked out twice, stays a small share.
+_TILE_PIXELS = 1 << 17  # Smaller tiles would have the threads wait for the GIL.
+_TILE_COLUMNS = 1 << 9
+_LINES_PER_HALO = 16  # So that the overlap, which is worked out twice, stays a small share.
 
 
 def run_in_tiles(
@@ -41,16 +39,39 @@ def run_in_tiles(
     height, width = pixels.shape[:2]
     halo = joint_needs(operators).halo
     if halo and np.may_share_memory(pixels, out):
-        pixels = pixels.copy()  # A tile needs its neighbors' rows as they were.
+        pixels = pixels.copy()  # A tile needs its neighbors' pixels as they were.
 
-    def run_tile(rows: slice) -> None:
-        above = min(halo, rows.start)
-        wide = slice(rows.start - above, rows.stop + halo)
-        here = place._replace(top=place.top + wide.start)
-        result = _applied(operators, pixels[wide], profile, amount.part(wide), here)
-        out[rows] = result[above : above + rows.stop - rows.start]
+    def run_tile(spans: tuple[_Span, _Span]) -> None:
+        down, across = spans
+        area = down.padded, across.padded
+        here = place._replace(top=place.top + area[0].start, left=place.left + area[1].start)
+        result = _applied(
+            operators, np.ascontiguousarray(pixels[area]), profile, amount.part(area), here
+        )
+        out[down.own, across.own] = result[down.within, across.within]
 
-    in_spans(run_tile, height, max(_TILE_PIXELS // width, _ROWS_PER_HALO * halo, 1))
+    columns = _spans(width, _TILE_COLUMNS, halo)
+    rows = _spans(height, _TILE_PIXELS // columns[0].own.stop, halo)
+    in_parallel(run_tile, list(product(rows, columns)))
+
+
+class _Span(NamedTuple):
+    """A tile's rows or columns: its own, those with the halo, and its own among the latter."""
+
+    own: slice
+    padded: slice
+    within: slice
+
+
+def _spans(length: int, longest: int, halo: int) -> list[_Span]:
+    """The fewest equal parts of a side that are no longer than that, or than the halo calls for."""
+    count = -(-length // max(longest, _LINES_PER_HALO * halo, 1))
+    spans = []
+    for start, stop in pairwise(length * at // count for at in range(count + 1)):
+        first = max(start - halo, 0)
+        padded, within = slice(first, stop + halo), slice(start - first, stop - first)
+        spans.append(_Span(slice(start, stop), padded, within))
+    return spans
 
 
 def to_working(pixels: Pixels, profile: bytes | None) -> Floats:
@@ -84,8 +105,8 @@ def _applied(
         # Blending in sRGB makes half strength look the same under every profile.
         return _blended(pixels, _by_way_of_srgb(operators, floats, profile, amount, place), WHOLE)
     for at, operator in reversed(list(enumerate(operators))):
-        if getattr(operator, "kind", None) == "spare":
-            floats = _spared(cast("SpareStep", operator), operators[:at], floats, profile, place)
+        if isinstance(operator, Sparing):
+            floats = _spared(operator, operators[:at], floats, profile, place)
             operators = operators[at + 1 :]
             break
     for managed, group in groupby(operators, lambda operator: operator.space is not None):
@@ -98,7 +119,7 @@ def _applied(
 
 
 def _spared(
-    spare: "SpareStep",
+    spare: Sparing,
     operators: Sequence[Operator],
     stored: Floats,
     profile: bytes | None,
@@ -108,10 +129,7 @@ def _spared(
     start = max(len(operators) - spare.reach, 0)
     earlier = _applied(operators[:start], stored, profile, WHOLE, place) if start else stored
     result = _applied(operators[start:], earlier, profile, WHOLE, place)
-    share = spare.share(Tile(to_working(earlier, profile), place))[..., None]
-    with np.errstate(invalid="ignore"):
-        np.add(result, (earlier - result) * share, out=result, where=share > 0)
-    np.copyto(result, earlier, where=share > 1 - 1e-4)
+    spare.mix(earlier, result, Tile(to_working(earlier, profile), place))
     return result
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from engine.base.atomic import require_not_input
 from engine.base.errors import HuememoError, located
+from engine.base.progress import Progress
 from engine.color.pixels import Pixels
 from engine.recipe.about import About
 from engine.recipe.schema import MAX_READY_STEPS
@@ -81,6 +82,12 @@ class Filter:
                     layers=self.layers,
                 )
         return variants
+
+    def require(self, progress: Progress) -> None:
+        """Fetch what the steps need, such as the feature model, or say why it can't be had."""
+        for variant in self.variants.values() or [self]:
+            for step in variant.steps:
+                step.require(progress)
 
     def require_no_variants(self) -> None:
         """For whatever makes one result of a picture."""

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from engine.base.files import real
+from engine.color.pixels import Pixels
 from engine.images.layers.names import file_of
 from engine.recipe.container import PackedFile
 from engine.recipe.training import Source, TrainingRecord, read_source
@@ -13,9 +14,13 @@ from engine.recipe.training import Source, TrainingRecord, read_source
 
 def without_metadata(source: Source) -> tuple[str, bytes]:
     """The suffix and content of a lossless file with only the displayed pixels and the profile."""
+    return encode_lossless(*read_source(source))
+
+
+def encode_lossless(pixels: Pixels, profile: bytes | None) -> tuple[str, bytes]:
+    """The suffix and content of a file that holds these pixels exactly."""
     from engine.images.writing import encode_pixels
 
-    pixels, profile = read_source(source)
     suffix = ".tif" if pixels.dtype == np.float32 else ".png"
     return suffix, encode_pixels(pixels, suffix, profile)
 

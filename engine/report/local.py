@@ -11,6 +11,7 @@ from engine.pipeline.pipeline import Pipeline
 from engine.report import panels
 from engine.report.sheet import Sheet, column_width
 from engine.steps.protocol import Step
+from engine.steps.restraint import RestraintStep
 from engine.steps.spare import without_gaps
 
 _COLUMN = column_width(4)
@@ -20,7 +21,11 @@ _FULL_SCALE = 40  # Levels.
 
 def colors_alone(steps: Sequence[Step]) -> list[Step]:
     """The steps without their local effects."""
-    return without_gaps([step.color_change if step.words else step for step in steps])
+    return without_gaps([step.color_change if _is_local(step) else step for step in steps])
+
+
+def _is_local(step: Step) -> bool:
+    return bool(step.words) or isinstance(step, RestraintStep)
 
 
 def draw_local_effects(sheet: Sheet, steps: Sequence[Step], picture: Pixels) -> None:

@@ -15,8 +15,7 @@ from engine.recipe.about import About
 from engine.recipe.filter import Filter
 from engine.recipe.training import TrainingRecord
 from engine.report.adjustments import adjustments
-from engine.steps.protocol import Needs, Step
-from engine.steps.spare import SpareStep
+from engine.steps.protocol import Needs, Sparing, Step
 
 VISIBLE = 1.0  # The CIEDE2000 difference that can just be seen side by side.
 _VERDICTS = ((VISIBLE, "too small to see"), (2.0, "hard to see"), (4.0, "visible side by side"))
@@ -75,7 +74,10 @@ def _record_lines(record: TrainingRecord) -> list[str]:
     lines += [f"It consists of: {', '.join(dict.fromkeys(words))}."] if words else []
     lines += [*others, *_error_lines(record)]
     if colors and not any(step.exact_colors and step.exact_colors.keep_unseen for step in colors):
-        lines.append(f"It visibly changes {_changed_share(*colors)}.")
+        if (share := _changed_share(*colors)) or not any(step.words for step in record.steps):
+            lines.append(_changes(share))
+        else:
+            lines.append("It has no visible change of color besides its local effects.")
     return [*lines, *_notes(record)]
 
 
@@ -109,6 +111,8 @@ def _error_lines(record: TrainingRecord) -> list[str]:
     ]
     if left_out or error < VISIBLE:
         return lines
+    if record.options.get("spatial") is False:
+        lines.append("Local effects were switched off, so any that the edit has count as missed.")
     if findings.captured is not None:
         lines.append(
             "Part of that is compression, resizing or grain in the after picture, which is not "
@@ -139,17 +143,19 @@ def _notes(record: TrainingRecord) -> list[str]:
 
 
 def _step_lines(look: Filter, step: Step) -> list[str]:
-    if step is look.quantize or step.needs != Needs() or isinstance(step, SpareStep):
+    if step is look.quantize or step.needs != Needs() or isinstance(step, Sparing):
         return [step.describe()]
-    return [f"{step.describe()} It visibly changes {_changed_share(step)}."]
+    return [f"{step.describe()} {_changes(_changed_share(step))}"]
 
 
-def _changed_share(*steps: Step) -> str:
+def _changes(share: float) -> str:
+    return f"It visibly changes {percent(share)} of all colors."
+
+
+def _changed_share(*steps: Step) -> float:
     colors = _color_range()
     changed = Pipeline(steps).apply(colors)
-    return (
-        f"{percent(float((delta_e(colors / 255, changed / 255) > VISIBLE).mean()))} of all colors"
-    )
+    return float((delta_e(colors / 255, changed / 255) > VISIBLE).mean())
 
 
 @cache

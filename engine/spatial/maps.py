@@ -35,9 +35,19 @@ def blurred(planes: Floats, radius: float, *, box: bool = False) -> Floats:
 
 def averaged(planes: Floats, rows: int, columns: int) -> Floats:
     """(planes, rows + 2, columns + 2): means of cells, within a rim of the outermost lines."""
-    for size, count in zip(planes.shape[1:], (rows, columns), strict=True):
-        planes = _filter_and_transpose(planes, *_averaging(size, count))
-    return planes
+    return filtered(planes, _averaging(planes.shape[1], rows), _averaging(planes.shape[2], columns))
+
+
+def filtered(planes: Floats, down: Weights, across: Weights) -> Floats:
+    """A map under a separable filter, which may change its resolution."""
+    return _filter_and_transpose(_filter_and_transpose(planes, *down), *across)
+
+
+def as_weights(matrix: Pixels) -> Weights:
+    """One axis of a filter, from its (outputs, inputs) matrix."""
+    used = matrix != 0
+    spans = np.stack([used.argmax(axis=1), used.shape[1] - used[:, ::-1].argmax(axis=1)])
+    return np.ascontiguousarray(matrix, np.float32), spans
 
 
 @lru_cache(maxsize=32)
@@ -46,9 +56,7 @@ def _averaging(size: int, cells: int) -> Weights:
     weights = np.vstack(
         [lines == 0, np.diff((bounds - lines).clip(0, 1), axis=0), lines == size - 1]
     )
-    used = weights > 0
-    spans = np.stack([used.argmax(axis=1), size - used[:, ::-1].argmax(axis=1)])
-    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32), spans
+    return as_weights(weights / weights.sum(axis=1, keepdims=True))
 
 
 @lru_cache(maxsize=64)
@@ -133,6 +141,25 @@ def enlarged(planes: Floats, rows: Floats, columns: Floats) -> Floats:
             for x in range(length):
                 line[x] = upper[x] + down * (lower[x] - upper[x])
     return result
+
+
+def stretched(planes: Floats, shape: tuple[int, ...]) -> Floats:
+    """A map at another resolution."""
+    if planes.shape[1:] == shape:
+        return planes
+    return enlarged(planes, *map(centers, shape)).reshape(-1, *shape)
+
+
+def in_cosines(planes: Floats, *, inverse: bool = False) -> Floats:
+    """A map's orthonormal discrete cosine transform."""
+    return filtered(planes, *(_cosines(size, inverse) for size in planes.shape[1:]))
+
+
+@lru_cache(maxsize=8)
+def _cosines(size: int, inverse: bool) -> Weights:
+    waves = np.cos(np.pi * np.arange(size)[:, None] * (np.arange(size) + 0.5) / size)
+    waves /= np.linalg.norm(waves, axis=1, keepdims=True)
+    return as_weights(waves.T if inverse else waves)
 
 
 @fast_kernel

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.base.jit import fast_kernel
-from engine.color.pixels import Floats
+from engine.color.pixels import Floats, Pixels
 from engine.spatial.light import ONE, ZERO, F, encoded_of, lightness_of, linear_of, weighted_gray
 from engine.spatial.maps import averaged, blurred, centers, enlarged
 
@@ -33,6 +33,11 @@ class Overview:
         """Of each pixel."""
         return lightness_of(self.color)
 
+    @cached_property
+    def shown(self) -> Pixels | slice:
+        """An index of the pixels that are not mostly hidden."""
+        return np.s_[:] if self.alpha is None else self.alpha >= self.alpha.max() / 2
+
     def recolored(self, color: Floats) -> "Overview":
         """The same frame in other colors."""
         return Overview(color, self.shape, self.alpha)
@@ -55,6 +60,20 @@ class Overview:
         sums = blurred(weighted.reshape(-1, *self.shape), radius, box=box)
         return sums[:-1] / np.maximum(sums[-1], np.float32(1e-20))
 
+    def reblurred(self, planes: Floats, radius: float, *, box: bool = False) -> Floats:
+        """The same for what is a map already."""
+        if self.alpha is None:
+            return blurred(planes, radius, box=box)
+        return self.blurred(self.at_pixels(planes), radius, box=box)
+
+    def boxed(self, planes: Floats, radius: float, passes: int) -> Floats:
+        """Nearly a Gaussian of that radius, but one that makes up nothing beyond the frame."""
+        half_width = radius * (3 / passes) ** 0.5
+        planes = self.blurred(planes, half_width, box=True)
+        for _ in range(passes - 1):
+            planes = self.reblurred(planes, half_width, box=True)
+        return planes
+
     def guided(
         self, source: Floats, guide: Floats, radius: float, edges: float, *, box: bool = False
     ) -> Floats:
@@ -65,9 +84,7 @@ class Overview:
         """
         means = self.blurred(_moments(source, guide), radius, box=box)
         line = _regression(means.reshape(4, -1), F(edges)).reshape(2, *means.shape[1:])
-        if self.alpha is None:
-            return blurred(line, radius, box=box)
-        return self.blurred(self.at_pixels(line), radius, box=box)
+        return self.reblurred(line, radius, box=box)
 
 
 @fast_kernel

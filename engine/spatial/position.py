@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.base.jit import fast_kernel
 from engine.color.pixels import Floats, Pixels
-from engine.spatial.effect import Kind, Parameter, Values
+from engine.spatial.effect import Effect, Kind, Parameter, Values
 from engine.spatial.light import ONE, luminance
 from engine.spatial.maps import centers
 from engine.spatial.overview import Overview
@@ -126,8 +126,8 @@ FADE = Kind(
         "x": Parameter(0, -1, 1, 0.03, True),
         "y": Parameter(0, -1, 1, 0.03, True),
         "proportion": Parameter(1, 0, 1, 0.2, True),
-        "radius": Parameter(1.5, 0.3, 4, 0.6),
-        "softness": Parameter(0.8, 0.05, 1, 0.3),
+        "radius": Parameter(1.5, 0.3, 4, 1.2),
+        "softness": Parameter(0.8, 0.05, 1, 0.4),
         "gamma": Parameter(2, 0.5, 6, 0.5, True),
     },
     _AMOUNTS | {"gain": Parameter(-1, -1, 0, 0.05, True)},
@@ -150,3 +150,30 @@ GRADUATED = Kind(
     _graduated_words,
     looks=False,
 )
+
+
+def as_fade(vignette: Values, shape: tuple[int, int]) -> Effect | None:
+    """The fade that is nearest to a dark vignette in a frame of that shape."""
+    distance = np.linspace(0, 1, 32)
+    root = np.sqrt((-vignette["gain"] * _ramp(distance - vignette["middle"], vignette)[0]).clip(0))
+    if np.count_nonzero(sloping := (root > 0.15) & (root < 0.95)) < 3:
+        return None
+    slope, offset = np.polyfit(distance[sloping], root[sloping], 1).tolist()
+    radius = min((1 - offset) / max(slope, 0.1) * _corner(shape), 4)
+    softness = min(1 / max(1 - offset, 1), 1)
+    return FADE(x=vignette["x"], y=vignette["y"], radius=radius, softness=max(softness, 0.05))
+
+
+def as_vignette(fade: Values, shape: tuple[int, int]) -> Effect:
+    """The vignette that equals a fade of the usual gamma in a frame of that shape."""
+    end = fade["radius"] / _corner(shape)
+    start = min(end * (1 - fade["softness"]), 0.9)
+    width = max(min(end, 1) - start, 0.1)
+    gain = fade["gain"] * (width / max(end - start, width)) ** 2
+    middle = max(start + width * 0.5**0.5, 0.2)
+    return VIGNETTE(x=fade["x"], y=fade["y"], middle=middle, width=width, finish=1, gain=gain)
+
+
+def _corner(shape: tuple[int, int]) -> float:
+    """The radius of a fade that ends in the corners."""
+    return float(2**0.5 * max(shape[0] / shape[1], 1))

@@ -1,5 +1,6 @@
 """Shadow and highlight recovery through luminosity masks, with a gamma curve under each."""
 
+from dataclasses import replace
 from functools import cache, lru_cache
 
 import numpy as np
@@ -17,9 +18,11 @@ from engine.spatial.light import (
     F,
     clipped,
     fourth_root,
+    from_lab,
     from_lightness,
     luminance,
     polynomial,
+    to_lab,
     to_lightness,
     transformed,
 )
@@ -108,6 +111,11 @@ def _curved(light: float, share: float, curve: tuple[float, ...]) -> float:
     return light + share * ((moved * moved) * (moved * moved) - clipped(light))
 
 
+@inline
+def _curved_lightness(own: float, share: float, curve: tuple[float, ...]) -> float:
+    return own + clipped(share) * (to_lightness(_curved(from_lightness(own), ONE, curve)) - own)
+
+
 @fast_kernel
 def _lowered(lightness: Floats, mask: Floats, curve: tuple[float, ...]) -> Floats:
     result = np.empty_like(lightness)
@@ -137,6 +145,20 @@ def _recover(color: Floats, masks: Floats, curves: tuple[tuple[float, ...], ...]
     return result
 
 
+@fast_kernel
+def _recover_lightness(
+    color: Floats, masks: Floats, curves: tuple[tuple[float, ...], ...]
+) -> Floats:
+    """Curve L* alone."""
+    result = np.empty_like(color)
+    for at in range(color.shape[1]):
+        own, a, b = to_lab(color[0, at], color[1, at], color[2, at])
+        own = _curved_lightness(own, masks[0, at] * own + masks[1, at], curves[0])
+        own = _curved_lightness(own, masks[2, at] * own + masks[3, at], curves[1])
+        result[0, at], result[1, at], result[2, at] = from_lab(own, a, b)
+    return result
+
+
 RECOVERY = Kind(
     "recovery",
     {
@@ -156,3 +178,4 @@ RECOVERY = Kind(
     lambda values: recovery_words(values["shadows"], values["highlights"]),
     settings=_curves,
 )
+RECOVERY_LAB = replace(RECOVERY, name="recovery_lab", change=_recover_lightness)

@@ -41,12 +41,20 @@ def _glow(color: Floats, glow: Floats, amounts: Floats) -> Floats:
     return result
 
 
-def _bright_areas(overview: Overview, values: Values) -> Floats:
+def _bright_mask(overview: Overview, values: Values) -> Floats:
     """A soft mask of what is lighter than the threshold. `rise` weighs it by that lightness."""
-    own = overview.lightness
+    own = overview.lightness[None]
     share = 0.5 + 0.5 * np.tanh((own - values["threshold"]) / (2 * values["softness"]))
-    mask = np.asarray(share * (1 + values["rise"] * (own - 1)), np.float32)
-    return overview.blurred(mask[None], 2 ** values["radius"])
+    return np.asarray(share * (1 + values["rise"] * (own - 1)), np.float32)
+
+
+def _bright_areas(overview: Overview, values: Values) -> Floats:
+    return overview.blurred(_bright_mask(overview, values), 2 ** values["radius"])
+
+
+def _boxed_bright_areas(overview: Overview, values: Values) -> Floats:
+    """Blurred as darktable's bloom is, by eight boxes."""
+    return overview.boxed(_bright_mask(overview, values), 2 ** values["radius"], 8)
 
 
 @fast_kernel
@@ -150,6 +158,14 @@ BLOOM = Kind(
     },
     {"amount": Parameter(0, 0, 2, 1.5)},
     _bright_areas,
+    _screen_lightness,
+    _glow_words,
+)
+BOX_BLOOM = Kind(
+    "box_bloom",
+    BLOOM.shape | {"radius": radius(-3.2), "softness": Parameter(0.01, 0.005, 0.5, 0.02, True)},
+    {"amount": Parameter(1.2, 0, 2, 0.4)},
+    _boxed_bright_areas,
     _screen_lightness,
     _glow_words,
 )

@@ -169,7 +169,7 @@ OVERLAY = Kind(
     {
         "shadows": Parameter(1, -4, 4, 0.8),
         "highlights": Parameter(1, -4, 4, 0.8),
-        "reach": Parameter(0.5, 0.05, 1, 0.1, True),
+        "reach": Parameter(0.5, 0.05, 1, 0.1),
         "shadow_color": Parameter(1, 0, 1, 0.3, True),
         "highlight_color": Parameter(0.5, 0, 1, 0.3, True),
         "light": Parameter(1, 0, 1, 0.5),

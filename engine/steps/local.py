@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from engine.base.text import listed
 from engine.color.pixels import Floats
 from engine.options.fields import Values
@@ -25,6 +27,11 @@ class SpatialStep(Step):
     def words(self) -> list[str]:
         """What an artist would call each thing that it does."""
         raise NotImplementedError
+
+    def preload(self) -> None:
+        from engine.spatial.light import linear_of
+
+        linear_of(np.zeros((1, 1), np.float32))  # The first kernel brings in numba.
 
     def describe(self) -> str:
         return f"It has {listed(self.words)}."

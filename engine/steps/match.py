@@ -139,6 +139,10 @@ class MatchStep(Step):
         if self.has_features:
             weights_file(progress)
 
+    def preload(self) -> None:
+        if self.has_features:
+            patch_model()
+
     def prepare_frames(self, views: Sequence[View]) -> Sequence[Operator]:
         """The frames are brought to one light first, and then all get one correction."""
         steadying = _steadying(views)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from engine.base.errors import HuememoError
 from engine.base.progress import Progress
@@ -22,9 +23,10 @@ from engine.objects.memory import (
     MOST_OBJECTS,
     READOUT,
     ObjectMemory,
+    Spared,
 )
 from engine.options.fields import Values
-from engine.options.schema import Schema, record, whole
+from engine.options.schema import Schema, list_of, record, whole
 from engine.steps.learn import LearnStep
 from engine.steps.protocol import (
     Arrays,
@@ -69,6 +71,11 @@ class ObjectsStep(Step):
     def require(self, progress: Progress) -> None:
         weights_file(progress)
 
+    def preload(self) -> None:
+        from engine.features.model import patch_model
+
+        patch_model()
+
     def prepare_frames(self, views: Sequence[View]) -> Sequence[Operator]:
         from engine.objects.frames import find_in_frames
 
@@ -76,10 +83,14 @@ class ObjectsStep(Step):
         return [ObjectsOperator(one, self.rest) for one in found]
 
     def describe(self) -> str:
-        rest = "has an edit of its own" if self.rest else "stays exactly as it is"
+        rest = (
+            "The rest of a picture has an edit of its own"
+            if self.rest
+            else "No other thing is recolored"
+        )
         return (
             f"Learned to find {counted(len(self.memories), 'object')} and recolor "
-            f"{'it' if len(self.memories) == 1 else 'each'}. The rest of a picture {rest}."
+            f"{'it' if len(self.memories) == 1 else 'each'}. {rest}."
         )
 
     def as_table(self, every_color: bool) -> tuple[Step, str]:
@@ -90,7 +101,9 @@ class ObjectsStep(Step):
 
     @classmethod
     def stored_schema(cls) -> Schema:
-        return record(("count",), count=whole(1, MOST_OBJECTS), rest=LearnStep.stored_schema())
+        number = whole(1, MOST_OBJECTS)
+        spared = list_of(number, MOST_OBJECTS)
+        return record(("count",), count=number, spared=spared, rest=LearnStep.stored_schema())
 
     def store(self) -> tuple[Values, Arrays]:
         keys: dict[str, Any] = {"count": len(self.memories)}
@@ -104,17 +117,28 @@ class ObjectsStep(Step):
             arrays[f"clusters-{number}"] = memory.clusters
             arrays[f"colors-{number}"] = memory.colors
             arrays[f"lattice-{number}"] = to_planes(memory.change.change)
+            if memory.spared:
+                keys.setdefault("spared", []).append(number)
+                arrays[f"spared-clusters-{number}"] = memory.spared.clusters
+                arrays[f"spared-colors-{number}"] = memory.spared.colors
         return keys, arrays
 
     @classmethod
     def restore(cls, keys: Values, read: ReadArray) -> "ObjectsStep":
+        def appearance(number: int, prefix: str = "") -> tuple[NDArray[np.int8], Bytes]:
+            return (
+                read(f"{prefix}clusters-{number}", "i1", range(1, MOST_CLUSTERS + 1), FEATURES),
+                read(f"{prefix}colors-{number}", "u1", *COLOR_CELLS),
+            )
+
+        spared = keys.get("spared", ())
         memories = tuple(
             ObjectMemory(
                 read(f"readout-{number}", "<f4", READOUT),
                 read(f"small-{number}", "<f4", READOUT - 1),
-                read(f"clusters-{number}", "i1", range(1, MOST_CLUSTERS + 1), FEATURES),
-                read(f"colors-{number}", "u1", *COLOR_CELLS),
+                *appearance(number),
                 Lattice(from_planes(read(f"lattice-{number}", "u1", 2, 3, *[range(2, 130)] * 3))),
+                Spared(*appearance(number, "spared-")) if number in spared else None,
             )
             for number in range(1, int(keys["count"]) + 1)
         )

@@ -115,6 +115,23 @@ class Gated(Operator):
         raise NotImplementedError
 
 
+class Sparing(Operator):
+    """An operator that takes back part of what the ones before it did.
+
+    Attributes:
+        reach: how many of those.
+    """
+
+    reach: int
+
+    def mix(self, earlier: Floats, result: Floats, seen: Tile) -> None:
+        """Move a tile's `result`, in place, toward its pixels as they were `reach` steps ago.
+
+        Both are values as stored. `seen` holds the earlier ones in a tile's colors.
+        """
+        raise NotImplementedError
+
+
 class Sources(Protocol):
     """What a step may ask of the recipe layer while it is built."""
 
@@ -164,6 +181,9 @@ class Step(Operator):
 
     def require(self, progress: Progress) -> None:
         """Fetch what it needs to run, or raise. A batch calls this once, before any picture."""
+
+    def preload(self) -> None:
+        """Load what is slow to load. A worker calls this while it decodes its first pictures."""
 
     def prepare(self, view: View) -> Operator:
         """Called once for each picture, if the step needs an overview."""

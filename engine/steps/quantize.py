@@ -1,6 +1,7 @@
 """The `quantize` step. It alone makes an indexed picture, so the pipeline runs it by itself."""
 
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -57,3 +58,8 @@ class QuantizeStep(SettingsStep):
 def quantize_steps(steps: Iterable[Step]) -> list[QuantizeStep]:
     """Those among `steps`. A filter has at most one."""
     return [step for step in steps if isinstance(step, QuantizeStep)]
+
+
+def ahead_of_quantize(steps: Iterable[Step]) -> tuple[Step, ...]:
+    """All the steps, if none quantizes."""
+    return tuple(takewhile(lambda step: not isinstance(step, QuantizeStep), steps))

@@ -14,7 +14,7 @@ from engine.options.fields import Values
 from engine.options.schema import FLAG, Schema, record, whole
 from engine.steps.adjustment import Adjustment
 from engine.steps.objects import ObjectsStep
-from engine.steps.protocol import Arrays, Needs, Operator, ReadArray, Remark, Step
+from engine.steps.protocol import Arrays, Needs, Operator, ReadArray, Remark, Sparing, Step
 from engine.steps.registry import register
 from engine.steps.tile import Tile, View
 
@@ -23,11 +23,10 @@ _MOST_STEPS = 1000
 
 @register
 @dataclass(frozen=True, eq=False)
-class SpareStep(Step):
+class SpareStep(Step, Sparing):
     """The pipeline mixes the pixels from ahead of the earlier steps back in, each by its `share`.
 
     Attributes:
-        reach: how many of the steps before it are taken back.
         colors: (n, n, n) indexed [r, g, b]: how far each sRGB color is spared, up to 255.
         finder: a step that finds the objects to spare. `found` is its operator, once prepared.
     """
@@ -58,6 +57,12 @@ class SpareStep(Step):
         assert self.finder
         found = self.finder.prepare_frames([view.without(self.reach) for view in views])
         return [replace(self, found=one) for one in found]
+
+    def mix(self, earlier: Floats, result: Floats, seen: Tile) -> None:
+        share = self.share(seen)[..., None]
+        with np.errstate(invalid="ignore"):
+            np.add(result, (earlier - result) * share, out=result, where=share > 0)
+        np.copyto(result, earlier, where=share > 1 - 1e-4)
 
     def share(self, earlier: Tile) -> Floats:
         """(rows, columns): how far the pixels of a tile, as they were `reach` steps ago, stay."""

@@ -153,10 +153,6 @@ class Colormap(Layers):
 
     def recolor(self, engine: Engine, look: Look, label: str) -> Task[list[str]]:
         needs = yield from engine.needs(look).steps()
-        if needs.reach:
-            raise EngineError(
-                f"This recipe sharpens or softens, which a colormap can't. {_TO_RGB}."
-            )
         first = self.parts[0][0]
         triple = Babl.format_with_space("R'G'B' u8", first.get_format())
         colors = self.image.get_palette().get_colors()

@@ -288,3 +288,12 @@ def test_the_last_pair_stays_though_a_mended_recipe_has_another_step():
     mended = engine.Filter((*learned.steps, spare), records=learned.records)
     with pytest.raises(engine.HuememoError, match="No pair is left"):
         teach(Taught(mended, 0, [], [pair]), [], [0], {}, silent)
+
+
+def test_clicks_after_a_table_follow_its_color_space(worker, tmp_path):
+    (table := tmp_path / "half.cube").write_text("LUT_1D_SIZE 2\n0 0 0\n0.5 0.5 0.5\n")
+    grays = np.full((8, 8, 3), 200, np.uint8)
+    for space in ("linear", "srgb"):
+        look = recipe_look(str(table)) | {"space": space, "clicks": {"marks": [], "range": 0.5}}
+        result, _ = recolored(worker, look, grays)
+        assert distance(result, engine.load(table, space=space).apply(grays)).max() <= 1

@@ -230,10 +230,10 @@ def test_shades_around_a_few_anchors_follow_calmly():
     after = np.float32([[20, 30, 70], [40, 60, 140], [124, 44, 40], [70, 110, 220], [20, 20, 20]])
     look = filter_of(of_flats(as_bytes(before), as_bytes(after)))
     result = look(CUBE)
-    assert gap(result, CUBE) <= gap(after, before) + 4
+    assert gap(result, CUBE) <= gap(after, before)
     blue = CUBE[..., 2] > CUBE[..., 0] + 80.0
     assert gap(result[blue], CUBE[blue]) == 0
-    assert gap(look(as_bytes(0.9 * before[None, [3]])), 0.9 * after[3]) < 27
+    assert gap(look(as_bytes(0.9 * before[None, [3]])), 0.9 * after[3]) < 25
 
 
 def test_a_look_on_a_few_anchors_reaches_every_color():

@@ -125,6 +125,17 @@ def test_a_recolored_shirt_takes_only_its_shades_along(spoil):
     assert not moved[CUBE[..., 0] < CUBE[..., 1:].max(axis=2) - 15.0].any()
 
 
+def test_a_pale_thing_recolored_in_a_jpeg_gets_its_whole_change():
+    before, thing = as_bytes(gray(photo()).repeat(3, axis=2)), np.s_[96:256, 64:240]
+    folds = np.outer(np.linspace(0.8, 1, 176), (170, 215, 205))
+    before[thing] = folds + np.random.default_rng(0).normal(0, 1, (160, 176, 3))
+    after = before.copy()
+    after[thing] = as_bytes(before[thing] * (1.3, 1, 0.6))
+    mapping, _ = learn_mapping([Pair(before, compressed(after))], LearnSettings(target="colors"))
+    missed = apply_mapping(mapping, before).astype(int) - after
+    assert np.abs(missed[thing].mean(axis=(0, 1))).max() < 1
+
+
 def test_a_thing_recolored_on_white_leaves_the_black_that_it_never_showed():
     before = np.full((200, 200, 3), 250, np.uint8)
     before[:30] = np.linspace(120, 250, 200)[:, None]
@@ -134,6 +145,14 @@ def test_a_thing_recolored_on_white_leaves_the_black_that_it_never_showed():
     after[50:170, 40:160] = before[50:170, 40:160, ::-1]
     mapping, _ = learn_mapping([Pair(before, after)], LearnSettings(target="colors"))
     assert np.abs(apply_mapping(mapping, GRAYS).astype(int) - GRAYS).max() <= 6
+
+
+@pytest.mark.parametrize("quality", [80, 85, 90])
+def test_a_look_on_one_large_hue_beside_black_and_white_is_not_selective(quality):
+    suit = photo()[144:]
+    apply, _ = learn(suit, compressed(warm(suit), quality=quality))
+    sky = photo("rocket")
+    assert error(apply(sky), warm(sky)).mean() < 0.2 * error(sky, warm(sky)).mean()
 
 
 def test_a_black_backdrop_stays_black_under_a_steep_curve():
@@ -151,9 +170,11 @@ def test_a_gentle_look_survives_resizing():
     assert error(apply(before), truth).mean() < 0.4 * error(before, truth).mean()
 
 
-def test_two_retouches_that_disagree_give_a_smooth_compromise():
+@pytest.mark.parametrize("spoil", [np.copy, compressed])
+def test_two_retouches_that_disagree_give_a_smooth_compromise(spoil):
     powers = {"astronaut": 1.6, "coffee": 1.1}
     pairs = [Pair(photo(n), as_bytes(255 * (photo(n) / 255) ** p)) for n, p in powers.items()]
+    pairs[1] = Pair(pairs[1].before, spoil(pairs[1].after))
     steps, findings = learn_steps(pairs, LearnSettings())
     ramps = np.linspace(np.full((9, 3), 0.3), CUBE[0, :9] / 512 + 0.5, 200, axis=1, dtype="f4")
     result = Pipeline(steps).apply(ramps)
@@ -197,6 +218,20 @@ def test_a_hald_image_is_learned_unless_it_was_compressed():
     assert error(learn(hald, warm(hald))[0](CUBE), warm(CUBE)).mean() < 0.3
     with pytest.raises(HuememoError, match=r"Hald image.*compressed.*PNG"):
         learn(hald, compressed(warm(hald)))
+
+
+def test_a_large_hald_image_with_subsampled_chroma_is_refused():
+    levels = np.indices((100,) * 3).reshape(3, 1000, 1000)[::-1]
+    hald = as_bytes(np.moveaxis(levels, 0, 2) * 255 / 99)
+    with pytest.raises(HuememoError, match="Hald image"):
+        learn(hald, compressed(warm(hald), quality=100))
+
+
+def test_a_few_changed_pixels_of_common_colors_are_reported():
+    before = np.tile(photo() // 2, (8, 8, 1))
+    after = before.copy()
+    after[1001:1003, 777:792] += 60
+    assert says(learn(before, after)[1], "30 pixels were redrawn")
 
 
 def test_thirty_pixels_in_twenty_million_are_learned():

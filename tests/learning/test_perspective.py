@@ -27,12 +27,12 @@ def photographed(pixels, corners, distortion, size=(300, 400)):
     return warp(pixels, source, output_shape=size, order=3, cval=110, preserve_range=True)
 
 
-def card(gap=10):
+def card(gap=10, ground=25):
     colors = np.random.default_rng(4).integers(40, 225, (4, 6, 3))
     colors[3] = np.linspace(238, 50, 6)[:, None]
     lines = [np.arange(count * 60 + 10) for count in (4, 6)]
     pixels = colors[(lines[0] // 60).clip(0, 3)[:, None], (lines[1] // 60).clip(0, 5)]
-    pixels[(lines[0] % 60 < gap)[:, None] | (lines[1] % 60 < gap)] = 25
+    pixels[(lines[0] % 60 < gap)[:, None] | (lines[1] % 60 < gap)] = ground
     return pixels.astype(np.uint8)
 
 
@@ -62,11 +62,21 @@ def test_a_noisy_photo_of_a_color_card_teaches_a_smooth_correction(corners):
     assert 0.6 < slopes.min() < slopes.max() < 1.6
 
 
-def test_a_card_whose_gaps_differ_from_its_reference_teaches_colors_alone():
-    shot = photographed(camera(card(gap=17)), [(50, 50), (350, 45), (355, 255), (45, 250)], 0)
+@pytest.mark.parametrize(
+    ("printed", "reference"),
+    [
+        (card(gap=17), card()),
+        (card(), card(ground=255)),
+        (card(ground=250), card()),
+        (card(ground=250), np.pad(card(ground=255), ((70, 70), (70, 70), (0, 0)), "maximum")),
+    ],
+    ids=["wider", "white in the reference", "white in the photo", "on a page"],
+)
+def test_a_card_whose_gaps_differ_from_its_reference_teaches_colors_alone(printed, reference):
+    shot = photographed(camera(printed), [(50, 50), (350, 45), (355, 255), (45, 250)], 0)
     shot = (shot + np.random.default_rng(0).normal(0, 3, shot.shape)).clip(0, 255)
     mapping, findings = learn_mapping(
-        [Pair(np.rint(shot).astype(np.uint8), card())], LearnSettings()
+        [Pair(np.rint(shot).astype(np.uint8), reference)], LearnSettings()
     )
     assert says(findings, "24 patches")
     assert not says(findings, "poor")

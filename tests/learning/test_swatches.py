@@ -108,6 +108,18 @@ def test_the_purer_folds_of_a_pale_garment_follow():
     assert (result[..., 2] > result[..., 1] + 40).all()
 
 
+@pytest.mark.parametrize("pale", [(141, 202, 188), (225, 170, 205), (150, 185, 230)])
+def test_the_highlights_of_a_pale_garment_follow_and_light_grays_stay(pale):
+    dark = np.array((60, 20, 10))
+    apply, _ = learn(None, None, colors=((pale, tuple(dark.tolist())),))
+    white = np.linspace(0.2, 0.7, 6)[None, :, None]
+    highlights = np.uint8(pale + white * (255 - np.array(pale)))
+    moved = (highlights.astype(int) - apply(highlights)).sum(axis=2)
+    assert (moved > 0.75 * (1 - white[..., 0]) * (pale - dark).sum()).all()
+    grays = np.arange(256, dtype=np.uint8).repeat(3).reshape(1, -1, 3)
+    np.testing.assert_array_equal(apply(grays), grays)
+
+
 def test_range_says_how_far_shades_reach():
     cube = np.random.default_rng(0).integers(0, 256, (60, 60, 3), np.uint8)
     near, usual, far = (

@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
@@ -77,6 +78,41 @@ def test_a_sticker_that_fits_a_frame_is_no_recolored_thing():
     apply, findings = learn(before, after, target="colors")
     assert np.percentile(error(apply(before), warm(before)), 99.5) < 2
     assert not says(findings, "Conflict")
+
+
+def strong(pixels):
+    """A look that a polynomial misses in places."""
+    levels = pixels + 45 * np.sin(pixels.mean(axis=2, keepdims=True) / 28) * (1, 0.2, -0.6)
+    return np.rint(levels).clip(0, 255).astype(np.uint8)
+
+
+def gentle(pixels):
+    return np.rint(0.94 * pixels + (12, 6, 0)).astype(np.uint8)
+
+
+@pytest.mark.parametrize(("look", "spoil"), [(strong, np.copy), (gentle, compressed)])
+@pytest.mark.parametrize("kind", ["inpainted", "gradient", "replaced before"])
+def test_paint_teaches_nothing_whatever_it_touches(kind, look, spoil):
+    before, part = photo("coffee"), np.s_[105:165, 140:215]
+    after, hole = look(before), np.zeros(before.shape[:2], np.uint8)
+    hole[part] = 1
+    if kind == "inpainted":
+        after = cv2.inpaint(after, hole, 3, cv2.INPAINT_TELEA)
+    elif kind == "gradient":
+        after[part] = np.linspace((180, 70, 100), (150, 40, 130), 75)
+    else:
+        before[part] = photo()[130:190, 10:85]
+    apply, findings = learn(before, spoil(after))
+    assert (error(apply(before), look(before)) > 8).mean() < 0.003
+    assert says(findings, "ignored")
+    assert not says(findings, "Conflict")
+
+
+def test_an_erased_thing_does_not_teach_its_rare_colors_away():
+    before = scene()
+    before[20:60, 60:110] = photo()[150:190, 20:70] // (4, 2, 2) + (0, 20, 120)
+    apply, _ = learn(before, compressed(warm(scene())))
+    assert error(apply(before), warm(before))[20:60, 60:110].mean() < 5
 
 
 def test_a_small_recolored_thing_does_not_take_half_the_picture_along():
@@ -178,12 +214,20 @@ def cut_coat():
 def test_all_that_was_edited_inside_a_mask_changes(marked, conflicts):
     (before, after), mask = cut_coat(), np.zeros((256, 256), np.uint8)
     mask[marked] = 255
-    apply, findings = learn(before, after, mask, conflicts=conflicts)
+    apply, findings = learn(before, after, mask, conflicts=conflicts, target="colors")
     result = apply(before)
     assert (error(result, after)[TOP] > 10).mean() < 0.005
     assert not says(findings, "leaves them")
     for elsewhere in (np.s_[:18], LEAF, np.s_[205:220, 30:150]):
         assert (result == before)[elsewhere].mean() > 0.98
+
+
+@pytest.mark.parametrize("marked", [TOP, np.s_[:70]], ids=["tight", "loose"])
+def test_a_masked_part_of_a_thing_changes_up_to_a_cut_that_nothing_shows(marked, model):
+    (before, after), mask = cut_coat(), np.zeros((256, 256), np.uint8)
+    mask[marked] = 255
+    wrong_rows = np.nonzero(error(learn(before, after, mask)[0](before), after) > 10)[0]
+    assert np.abs(wrong_rows - TOP[0].stop).max(initial=0) <= 5
 
 
 def test_keep_leaves_the_shades_that_only_the_changed_part_has():

@@ -12,7 +12,9 @@ from skimage import data as samples
 
 import engine
 from engine.cli.main import main
-from engine.matching.patches import CLUSTERS
+from engine.matching.correspondence import Matches
+from engine.matching.exposure import estimate_exposure
+from engine.matching.patches import CLUSTERS, TONES
 from engine.matching.response import CAMERA, LEVELS, LINEAR, Correction
 from engine.recipe.archive import pack
 from engine.recipe.ready import from_bytes
@@ -237,3 +239,16 @@ def test_a_marked_object_is_found_again_and_nothing_else_changes(model):
     result = from_bytes(pack(look.steps, (), look.about)).apply(given)
     assert missed(result[mask], right[mask], given[mask]) < 0.2
     assert (result[:, :60] == given[:, :60]).all()
+
+
+def test_the_correction_changes_smoothly_from_one_camera_response_to_another():
+    own = np.random.default_rng(0).uniform(0.05, 0.7, (60, TONES, 3)).astype(np.float32)
+    ends = [Correction(np.full(3, 0.9), response)(own) for response in (CAMERA, LINEAR)]
+    ones, things, ramps = np.ones(60, np.float32), np.eye(10, dtype=np.float32).repeat(6, 0), []
+    for share in np.linspace(0, 1, 400):
+        wanted = ((1 - share) * ends[0] + share * ends[1]).astype(np.float32)
+        found = estimate_exposure(
+            Matches(own, wanted, ones, ones / 20, things), hdr=False, gray=False
+        )
+        ramps.append(found.correction(RAMP[0].astype(float)))
+    assert np.abs(np.diff(ramps, axis=0)).max() < 0.35 * np.abs(ramps[0] - ramps[-1]).max()

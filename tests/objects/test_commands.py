@@ -114,6 +114,14 @@ def test_the_report_outlines_what_was_found(look, first_run, tmp_path):
     assert (opened(tmp_path / "report.png") == (255, 255, 0)).all(axis=2).sum() > 500
 
 
+def test_a_hot_folder_does_not_start_without_the_model(look, command, tmp_path, monkeypatch):
+    look.save(tmp_path / "cup.huememo")
+    (tmp_path / "in").mkdir()
+    monkeypatch.setenv("HUEMEMO_MODEL", str(tmp_path))
+    result = command("watch", "cup.huememo", "in", "-o", "out", timeout=60)
+    assert result.returncode == 2 and "HUEMEMO_MODEL" in result.stderr
+
+
 def test_export_explains_why_there_is_no_table(look, tmp_path):
     with pytest.raises(engine.HuememoError, match=r"same color.*--target colors"):
         export_table(look.steps, tmp_path / "cup.cube")

@@ -10,8 +10,10 @@ from skimage import data
 import engine
 from engine.base import c_kernel
 from engine.objects.frames import accepted
-from engine.objects.search import CANDIDATE, FOUND, Sighting
+from engine.objects.scoring import CANDIDATE, FOUND
+from engine.objects.search import Sighting
 from tests.objects.scenes import missed, scene, tinted
+from tests.pictures import opened
 
 
 @pytest.fixture(scope="module")
@@ -35,6 +37,28 @@ def test_it_is_found_when_it_is_smaller_than_two_patches_of_the_overview(look):
     result = look.apply(picture)
     assert missed(result[700:980, 200:560], near, tinted(near, cover)) < 0.2
     assert (result != picture).any(axis=2).sum() < 1.5 * cover.sum()
+
+
+def test_its_outline_holds_still_while_it_moves_through_noise(look):
+    random, found = np.random.default_rng(0), []
+    for x in (60, 65, 71):
+        picture, cover = scene(data.rocket(), (x, 80, 0.6))
+        picture = (picture + random.normal(0, 2, picture.shape)).clip(0, 255).astype(np.uint8)
+        change = np.abs(look.apply(picture).astype(int) - picture).max(axis=2)
+        found.append(np.roll(change > 8, -x, axis=1))
+    assert (np.any(found, axis=0) & ~np.all(found, axis=0)).sum() < 0.1 * cover.sum()
+    assert np.all(found, axis=0).sum() > 0.8 * cover.sum()
+
+
+def test_a_close_up_of_cloth_is_recolored_whole(few_patches, data):
+    before, after, detail = (
+        opened(data / "colorways" / "mj07" / f"{name}.jpg")[::3, ::3].copy()
+        for name in ("before", "after", "detail")
+    )
+    result = engine.learn(before, after, target="objects").apply(detail)
+    change = np.abs(result.astype(int) - detail).max(axis=2)
+    red = detail[..., 0] > 2 * detail[..., 1].astype(int) + 30
+    assert (change[red] > 30).mean() > 0.98
 
 
 def test_a_picture_without_it_comes_back_bit_exact(look):

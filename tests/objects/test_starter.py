@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from skimage import data as samples
 
 import engine
@@ -17,4 +18,20 @@ def test_skin_only_finds_people_that_it_was_not_taught(few_patches, data):
     picture = opened(data / "pictures" / "cid22_1428647.png")
     changed = (engine.load("skin-only").apply(picture) != picture).any(axis=2)
     cheek, hair = np.s_[180:230, 250:300], np.s_[50:70, 290:340]
-    assert changed[cheek].mean() > 0.8 and not changed[hair].any()
+    assert changed[cheek].mean() > 0.9 and not changed[hair].any()
+
+
+@pytest.mark.parametrize(
+    ("garment", "face", "hand", "cloth"),
+    [
+        ("ms12", (270, 690), (1420, 410), (800, 650)),
+        ("mh07", (260, 690), (1200, 470), (950, 650)),
+    ],
+)
+def test_skin_only_takes_faces_and_hands_dark_and_light(
+    few_patches, data, garment, face, hand, cloth
+):
+    picture = opened(data / "colorways" / garment / "before.jpg")
+    changed = (engine.load("skin-only").apply(picture) != picture).any(axis=2)
+    shares = [changed[y - 12 : y + 12, x - 12 : x + 12].mean() for y, x in (face, hand, cloth)]
+    assert min(shares[:2]) > 0.9 and shares[2] == 0

@@ -159,9 +159,10 @@ def test_a_color_gets_one_result_whatever_the_size_threads_or_memory(profile, mo
 @pytest.mark.parametrize("weights", [SOFT, np.float32([[0.25, 0.5, 0.25]])])
 def test_tiles_leave_no_seams_in_a_window(weights, first, monkeypatch):
     monkeypatch.setattr(tiles, "_TILE_PIXELS", 1)
+    monkeypatch.setattr(tiles, "_TILE_COLUMNS", 1)
     step, pixels = (
         LearnStep(Mapping(WARM.mapping.lattice, window=Window(weights, first))),
-        noise(np.float32, (150, 20, 4)),
+        noise(np.float32, (150, 140, 4)),
     )
     right = pixels
     for _ in range(2):

@@ -6,6 +6,7 @@ import engine
 from engine.report.words import describe, percent
 from tests.learning.pairs import compressed, error, photo
 from tests.pictures import opened, painting, save, warm
+from tests.spatial.edits import vignette
 
 REDS = painting() // np.uint8([1, 4, 4])
 BLUES = REDS[..., ::-1]
@@ -55,6 +56,12 @@ def test_the_words_give_the_share_of_colors_that_change():
     everything = describe(engine.learn(painting(), 255 - painting()))
     assert any("100% of all" in line or "over 99% of all" in line for line in everything)
     assert (percent(0), percent(0.001), percent(0.5)) == ("0%", "under 1%", "50%")
+
+
+def test_a_local_effect_alone_is_not_said_to_change_no_color():
+    lines = describe(engine.learn(photo(), vignette(photo())))
+    assert "It has no visible change of color besides its local effects." in lines
+    assert not any("of all colors" in line for line in lines)
 
 
 def levels(values):

@@ -28,7 +28,10 @@ SHARPEN, GRAIN = DetailStep(RING, PLAIN), GrainStep((0.03, 0.03), 0.7, 0.2)
 
 def strong(name):
     kind = KINDS[name]
-    return LocalStep((kind(**{key: AMOUNTS[key] for key in AMOUNTS if key in kind.parameters}),))
+    known = AMOUNTS.keys() & kind.parameters
+    return LocalStep(
+        (kind(**{key: min(AMOUNTS[key], kind.parameters[key].high) for key in known}),)
+    )
 
 
 def applied(steps, pixels, **options):
@@ -106,6 +109,7 @@ def test_a_nan_stays_where_it_is():
 def test_tiles_leave_no_seams(monkeypatch):
     whole = applied(EVERYTHING, photo())
     monkeypatch.setattr(tiles, "_TILE_PIXELS", 1)
+    monkeypatch.setattr(tiles, "_TILE_COLUMNS", 1)
     assert np.abs(applied(EVERYTHING, photo()).astype(int) - whole).max() <= 1
 
 

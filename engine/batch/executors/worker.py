@@ -24,7 +24,7 @@ from engine.base.progress import announce, wait_listeners
 from engine.base.threads import in_background
 from engine.batch.executors.protocol import Task
 from engine.batch.executors.replies import Reply, failed, reply_to
-from engine.batch.job import TooLargeError, compile_png, preload
+from engine.batch.job import TooLargeError, compile_png, preload, preload_steps
 from engine.recipe.filter import Filter
 
 if TYPE_CHECKING:
@@ -220,6 +220,8 @@ def _serve(requests: int, replies: int) -> NoReturn:
         filters.pop(dropped, None)
         look = filters.setdefault(key, new)
         (lockstep.submit if in_lockstep else in_background)(partial(work, tasks, look, in_lockstep))
+        if new:  # While its first pictures are decoded.
+            threading.Thread(target=_try, args=[partial(preload_steps, look)], daemon=True).start()
     os._exit(0)
 
 

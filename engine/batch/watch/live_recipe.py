@@ -61,6 +61,7 @@ class LiveRecipe:
                 f"{self.name}: `shared` needs the whole set of files, which a hot folder never "
                 "has. Choose the palette once with `engine quantize`, and name it as `palette`."
             )
+        look.require(self._progress)
         # Learning takes seconds. A file that was saved meanwhile must still count as changed.
         self._stamps = {
             path: self._stamps.get(path) or (() if _saved_since(path, began) else stamp_of(path))

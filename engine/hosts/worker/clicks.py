@@ -17,7 +17,7 @@ from engine.objects.memory import MOST_OBJECTS
 from engine.recipe.building import step
 from engine.recipe.filter import Filter
 from engine.steps.learn import LearnStep
-from engine.steps.protocol import Step
+from engine.steps.quantize import ahead_of_quantize
 from engine.steps.spare import SpareStep
 
 if TYPE_CHECKING:
@@ -88,7 +88,7 @@ def clicked(base: Filter, clicks: dict[str, Any], things: Things | None, draft: 
     quicker to make, and coarser.
     """
     marks, spread = [Mark(*mark) for mark in clicks["marks"]], clicks["range"]
-    first = before_quantize(base)
+    first = ahead_of_quantize(base.steps)
     changed = {mark.result: mark.new for mark in marks if mark.new and not mark.places}
     kept = {mark.original: mark.original for mark in marks if not (mark.new or mark.places)}
     # A recipe's steps are taken back from a kept color further on.
@@ -139,10 +139,6 @@ def taught(look: Filter, scene: Scene, progress: Progress) -> Filter:
         elif isinstance(one, SpareStep) and isinstance(one.finder, OutlinedStep):
             steps[at] = replace(one, finder=one.finder.taught(Crop(scene.view()), progress))
     return replace(look, steps=tuple(steps))
-
-
-def before_quantize(look: Filter) -> tuple[Step, ...]:
-    return look.steps[: look.steps.index(look.quantize)] if look.quantize else look.steps
 
 
 def _levels(codes: Sequence[str]) -> Bytes:

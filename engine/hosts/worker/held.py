@@ -17,8 +17,8 @@ from engine.hosts.worker.previews import shown
 from engine.hosts.worker.recolor import recolor
 from engine.hosts.worker.scene import Scene
 from engine.hosts.worker.transfer import HostPicture
+from engine.pipeline.masks import found_at
 from engine.pipeline.pipeline import Pipeline
-from engine.steps.protocol import Gated
 
 _BAND_PIXELS = 1 << 20  # Between two bands, a plugin can cancel.
 
@@ -199,7 +199,5 @@ class Held:
         place = self.scene.place_of(self.picture)
         down = ((rows + place.top + 0.5) / place.height).astype(np.float32)
         across = ((columns + place.left + 0.5) / place.width).astype(np.float32)
-        operators = self.scene.prepared(pipeline).operators
-        masks = [one.mask(down, across) for one in operators if isinstance(one, Gated)]
-        union = np.maximum.reduce(masks) if masks else None
+        union = found_at([self.scene.prepared(pipeline)], down, across)
         return union if union is not None and union.any() else None

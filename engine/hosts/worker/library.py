@@ -20,6 +20,7 @@ from engine.learning.pair import Pair
 from engine.recipe import library
 from engine.recipe.about import About
 from engine.recipe.filter import Filter
+from engine.recipe.source_pictures import encode_lossless
 from engine.recipe.training import PairFiles, read_pair
 from engine.recipe.variant_names import SEPARATOR
 
@@ -147,12 +148,10 @@ def _write_pairs(folder: Path, taught: Taught) -> None:
 
 
 def _write_pair(folder: Path, pair: Pair) -> None:
-    from engine.images.writing import encode_pixels
-
     def write(picture: tuple[str, Pixels, bytes | None]) -> None:
         role, pixels, profile = picture
-        suffix = ".tif" if pixels.dtype == np.float32 else ".png"
-        write_whole(folder / (role + suffix), encode_pixels(pixels, suffix, profile))
+        suffix, content = encode_lossless(pixels, profile)
+        write_whole(folder / (role + suffix), content)
 
     folder.mkdir()
     pictures = [

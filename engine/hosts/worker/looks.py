@@ -86,7 +86,7 @@ class Looks:
         if name:
             first = self.recipe(name, progress, look.get("space"))
         if "clicks" in look:
-            return self._clicked(name, first, look["clicks"], progress, scene, draft)
+            return self._clicked(look, first, progress, scene, draft)
         if "step" not in look:
             return first
         last = self._step(look, progress)
@@ -109,15 +109,10 @@ class Looks:
         )
 
     def _clicked(
-        self,
-        name: str,
-        first: Filter,
-        given: dict[str, Any],
-        progress: Progress,
-        scene: Scene | None,
-        draft: bool,
+        self, look: Look, first: Filter, progress: Progress, scene: Scene | None, draft: bool
     ) -> Filter:
-        things, key = self.things, (name, "clicks", json.dumps(given))
+        things, given = self.things, look["clicks"]
+        key = (look.get("recipe", ""), "clicks", json.dumps([given, look.get("space")]))
         elsewhere = things is not None and not (scene and things.serves(scene))
         if draft and not elsewhere and key not in self._filters:
             return self._kept((*key, "draft"), lambda: clicks.clicked(first, given, things, True))

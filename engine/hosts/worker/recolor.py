@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from engine.base.errors import HuememoError
 from engine.color.hexcodes import format_hex
-from engine.color.icc import from_srgb, to_srgb
+from engine.color.icc import in_profile
 from engine.color.pixels import Bytes, Pixels, to_depth
 from engine.hosts.worker.previews import spread
 from engine.hosts.worker.scene import Scene
@@ -44,7 +45,7 @@ def recolor(
     palette, indices, profile = _reduced(pipeline, pictures, scene)
     for picture, plane in zip(pictures, indices, strict=True):
         target, channels = picture.pixels, picture.pixels.shape[2]
-        colors = to_depth(_converted(palette, profile, picture.profile), target.dtype)
+        colors = to_depth(in_profile(palette, profile, picture.profile), target.dtype)
         if blend and picture.mask is not None:
             _fade(target, colors[:, :channels].take(plane, axis=0), picture.mask)
         else:
@@ -53,18 +54,23 @@ def recolor(
 
 
 def recolor_colormap(
-    pipeline: Pipeline, colormap: HostPicture, layers: Sequence[HostPicture]
+    pipeline: Pipeline, colormap: HostPicture, layers: Sequence[HostPicture], scene: Scene
 ) -> list[str]:
     """Change an indexed image's colors in place. A palette is chosen for what `layers` show."""
+    if pipeline.needs.halo or pipeline.needs.position:
+        raise HuememoError(
+            "This recipe changes a color differently from place to place, which a colormap can't. "
+            "Convert the image with Image > Mode > RGB."
+        )
     entries, profile = colormap.pixels, colormap.profile
     layers = [layer for layer in layers if layer.mask is None or layer.mask.any()]
+    _color(pipeline, colormap, None, entries, scene)
     if not pipeline.quantize:
-        return recolor(pipeline, [colormap])
-    pipeline.before_quantize().apply(entries, profile, out=entries)
+        return []
     reducing = Pipeline(
         pipeline.steps[: pipeline.steps.index(pipeline.quantize) + 1], pipeline.strength
     )
-    palette, _, _ = _reduced(reducing, layers or [colormap])
+    palette, _, _ = _reduced(reducing, layers or [colormap], scene)
     onto = QuantizeSettings(palette=tuple(map(tuple, palette.tolist())))
     Pipeline([QuantizeStep(onto)]).apply(entries, out=entries)
     finishing = Pipeline(pipeline.steps[len(reducing.steps) :], pipeline.strength)
@@ -98,7 +104,7 @@ def _reduced(
             frame = frame.copy()
             _color(pipeline, replace(picture, pixels=frame), None, frame, scene)
         frame = _only_selected(frame, picture.mask)
-        frames.append(_converted(frame, picture.profile, profile))
+        frames.append(in_profile(frame, picture.profile, profile))
     palette, indices, _ = pipeline.quantized(frames, profile)
     return palette, indices, profile
 
@@ -130,14 +136,6 @@ def _fade(pixels: Pixels, result: Pixels, mask: Bytes) -> None:
     np.copyto(pixels, result, where=mask[..., None] > 0)
 
 
-def _converted(pixels: Pixels, source: bytes | None, target: bytes | None) -> Pixels:
-    if source == target:
-        return pixels
-    floats = to_depth(pixels, np.float32).copy()
-    floats[..., :3] = from_srgb(to_srgb(floats[..., :3], source), target)
-    return floats
-
-
 def _hex_codes(palette: Bytes, profile: bytes | None) -> list[str]:
-    colors = to_depth(_converted(palette, profile, None), np.uint8).tolist()
+    colors = to_depth(in_profile(palette, profile, None), np.uint8).tolist()
     return [format_hex(color[:3] if color[3:] == [255] else color) for color in colors]

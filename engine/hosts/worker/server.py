@@ -9,7 +9,7 @@ from functools import partial
 from queue import SimpleQueue
 from typing import Any, BinaryIO, NoReturn
 
-from engine.base.errors import HuememoError, explain
+from engine.base.errors import HuememoError, system_message
 from engine.base.progress import wait_listeners
 from engine.base.text import printable
 from engine.base.version import __version__
@@ -134,10 +134,8 @@ def _in_words(error: BaseException) -> tuple[str, str]:
         return "cancelled", "Cancelled."
     if isinstance(error, HuememoError):
         return "taken" if isinstance(error, ReplaceableError) else "input", for_dialog(str(error))
-    if isinstance(error, OSError):
-        return "input", f"{error.filename or 'engine'}: {explain(error)}"
-    if isinstance(error, MemoryError):
-        return "input", "There is not enough memory for this. Close other programs and try again."
+    if isinstance(error, OSError | MemoryError):
+        return "input", system_message(error)
     return "bug", f"The engine has a fault; please report it. {type(error).__name__}: {error}"
 
 

@@ -39,6 +39,7 @@ from engine.recipe.training import read_source
 from engine.recipe.variant_names import find_variant
 from engine.steps.lut import names_no_space
 from engine.steps.protocol import Step
+from engine.steps.quantize import ahead_of_quantize
 from engine.steps.registry import recipe_kinds
 
 if TYPE_CHECKING:
@@ -182,7 +183,7 @@ class Session:
 
     def do_pick(self, request: Request, column: int, row: int, recipe: str | None) -> Reply:
         steps = (
-            clicks.before_quantize(self._looks.recipe(recipe, request.progress)) if recipe else ()
+            ahead_of_quantize(self._looks.recipe(recipe, request.progress).steps) if recipe else ()
         )
         codes = [self._held.pick(column, row, Pipeline(some)) for some in ((), steps)]
         top, left, height, width, _ = self._held.scene.place_of(self._held.picture)
@@ -230,7 +231,7 @@ class Session:
             for picture in given:
                 picture.pixels[..., :3] = look["flood"] * white_of(picture.pixels)
         if look.get("colormap"):
-            palette, given = recolor_colormap(pipeline, given[0], given[1:]), given[:1]
+            palette, given = recolor_colormap(pipeline, given[0], given[1:], scene), given[:1]
         else:
             options = {key: look[key] for key in ("blend", "keep_alpha") if key in look}
             placed = all(picture.origin for picture in (scene.picture, *given))

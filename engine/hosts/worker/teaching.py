@@ -7,7 +7,6 @@ from typing import Any
 
 from engine.base.errors import HuememoError
 from engine.base.progress import Progress
-from engine.hosts.worker.clicks import before_quantize
 from engine.hosts.worker.library import Taught, pair_files
 from engine.learning.pair import Pair
 from engine.pipeline.pipeline import Pipeline
@@ -16,6 +15,7 @@ from engine.recipe.folder_pairs import pair_folders
 from engine.recipe.learning import learn
 from engine.recipe.training import read_pair
 from engine.steps.protocol import Step
+from engine.steps.quantize import ahead_of_quantize
 from engine.steps.spare import SpareStep
 
 
@@ -54,7 +54,7 @@ def teach(
         stop, records = start + len(old.steps), slice(recipe.record, recipe.record + 1)
         options = {**{key: old.options[key] for key in old.options.keys() & {"colors"}}, **options}
     else:
-        start = stop = len(before_quantize(look))
+        start = stop = len(ahead_of_quantize(look.steps))
         ahead = sum(any(r.steps[0] is one for one in look.steps[:start]) for r in look.records)
         records = slice(ahead, ahead)
     pairs = [*(pair for at, pair in enumerate(earlier) if at not in without), *new]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.base.threads import in_spans
-from engine.color.icc import from_srgb, is_srgb, to_srgb
+from engine.color.icc import in_profile
 from engine.color.pixels import Bytes, Floats, Pixels, to_depth
 from engine.images.color_models import as_rgb, rgb_profile_of
 from engine.images.layers.blending import blend, store
@@ -52,14 +52,6 @@ def colors_of(cel: Cel, samples: Pixels, palette: Bytes | None) -> Frame:
     if samples.shape[2] == 2:
         pixels[..., 3] = np.minimum(pixels[..., 3], samples[..., 1])
     return Frame(pixels, profile=cel.profile)
-
-
-def in_profile(pixels: Pixels, source: bytes | None, target: bytes | None) -> Pixels:
-    """RGB(A) pixels under another profile: as floats, unless the two are alike."""
-    if source == target or (is_srgb(source) and is_srgb(target)):
-        return pixels
-    colors = from_srgb(to_srgb(pixels[..., :3], source), target)
-    return np.dstack([colors, to_depth(pixels[..., 3:], np.float32)])
 
 
 @dataclass

@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from engine.base.errors import HuememoError
+from engine.color.icc import in_profile
 from engine.color.pixels import Floats, Pixels, largest_channel, to_depth
 from engine.images.color_models import as_rgb, rgb_profile_of
-from engine.images.layers.composite import composite, in_profile
+from engine.images.layers.composite import composite
 from engine.images.layers.document import Blending, Document, undrawn
 from engine.images.layers.patterns import matching_layers
 from engine.images.metadata.record import Metadata

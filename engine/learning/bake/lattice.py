@@ -39,7 +39,7 @@ def bake(model: Model, training: TrainingSet, size: int) -> Lattice:
         units = gray[..., None] - np.rint(nodes * UNITS_PER_LEVEL)
         return Lattice(units.astype(np.int16))
     if model.selective:
-        change = confine(softened(change) if noisy else change, samples, noisy=noisy)
+        change = confine(softened(change, samples) if noisy else change, samples, noisy=noisy)
     change, dead_zone = clear_ripples(change, samples, noisy=noisy, sure=model.selective)
     return rounded(change, dead_zone)
 

@@ -34,7 +34,7 @@ class Limits:
     spread: float
 
 
-CLEAN = Limits(none=0.2, share=0.02, real=1.4, lonely=0.01, dead_zone=1.3, spread=1.0)
+CLEAN = Limits(none=0.2, share=0.02, real=1.4, lonely=0.01, dead_zone=1.6, spread=1.0)
 NOISY = Limits(none=2.0, share=np.inf, real=5.0, lonely=0.05, dead_zone=2.0, spread=0.8)
 NEIGHBOR = 2.3  # In dead zones: a change with no neighbor larger than this is a ripple.
 # A gentle edit must not vanish with the ripples, so the dead zone is at most this share of the
@@ -44,8 +44,12 @@ HEADROOM = 1.25  # How much larger than that of a taught color the change of its
 BLEEDING, BLED_WEIGHT = 0.15, 12  # Of the largest change, and in noise-free pixels.
 PALE, FAINT = 0.5, 2  # Of the chroma of a changed color, and the levels that any shade may take.
 SOFTENING = 1.2  # Nodes.
+LEAST_RESTORED = np.float32(0.05)  # Noise-free pixels for each node, at which half is put back.
 ENVELOPE_NODES, SOURCE_CELL = 30, 22
-NARROWINGS = 0.75 ** np.arange(8)
+NARROWINGS = 0.8 ** np.arange(11)
+# A dead zone also weakens the faint end of the edit, so in a clean pair it narrows while no more
+# than this share of the untouched samples moves, down to so many levels.
+LEAK, NARROWEST = 0.002, 0.6
 
 
 def confine(change: Floats, samples: Samples, *, noisy: bool) -> Floats:
@@ -79,18 +83,27 @@ def confine(change: Floats, samples: Samples, *, noisy: bool) -> Floats:
     return change * np.minimum(1, limit / (_largest(change) + 1e-6))[..., None]
 
 
-def softened(change: Floats) -> Floats:
+def softened(change: Floats, samples: Samples) -> Floats:
     """A lattice's change, blurred by about a node.
 
     A noisy pair can't show anything sharper, and a steeper change would turn the faint blocks of
-    every JPEG into blotches.
+    every JPEG into blotches. Blurring also weakens the edit and spreads it to the colors beside
+    it, so what the taught colors lose on average is put back, blurred too (Tukey's twicing).
     """
-    steps = np.subtract.outer(*[np.arange(len(change), dtype=np.float32)] * 2)
+    smooth = _blurred(change)
+    weight = np.zeros((*change.shape[:3], 1), np.float32)
+    np.add.at(weight, _nodes(samples.colors, len(change)), samples.weight[:, None])
+    return smooth + _blurred(weight * (change - smooth)) / (_blurred(weight) + LEAST_RESTORED)
+
+
+def _blurred(values: Floats) -> Floats:
+    steps = np.subtract.outer(*[np.arange(len(values), dtype=np.float32)] * 2)
     blur = np.exp(-((steps / SOFTENING) ** 2) / 2)
+    blur[blur < 1e-6] = 0  # Products with denormal numbers are slow.
     blur /= blur.sum(axis=1, keepdims=True)
     for _ in range(3):
-        change = np.tensordot(change, blur, (0, 1))
-    return np.ascontiguousarray(np.moveaxis(change, 0, -1))
+        values = np.tensordot(values, blur, (0, 1))
+    return np.ascontiguousarray(np.moveaxis(values, 0, -1))
 
 
 def _nodes(colors: Floats, size: int) -> tuple[Labels, ...]:
@@ -115,10 +128,36 @@ def clear_ripples(
     widest = min(limits.dead_zone, PEAK_SHARE * float(size.max()))
     nearby = _neighborhood_maximum(_largest(change))
     around = nearby[nodes][size > limits.real]
-    for dead_zone in (widest * NARROWINGS).tolist() if widest > 0 else []:
-        if (around < 1.5 * NEIGHBOR * dead_zone).sum() <= limits.lonely * len(around):
-            return change * _rise(nearby, NEIGHBOR * dead_zone)[..., None], dead_zone
-    return change, 0.0
+    zones = [
+        zone
+        for zone in (widest * NARROWINGS).tolist()
+        if zone > 0 and (around < 1.5 * NEIGHBOR * zone).sum() <= limits.lonely * len(around)
+    ]
+    if not zones:
+        return change, 0.0
+    dead_zone = zones[0] if noisy else _narrowest(zones, change, nearby, samples)
+    return change * _rise(nearby, NEIGHBOR * dead_zone)[..., None], dead_zone
+
+
+def _narrowest(zones: list[float], change: Floats, nearby: Floats, samples: Samples) -> float:
+    """The last of the dead zones that keeps the untouched samples as they are, or the first."""
+    left = samples.take(np.flatnonzero(_largest(samples.change) < CLEAN.none))
+    size = _largest(_interpolated(change, left.colors))
+    around = nearby[_nodes(left.colors, len(change))]
+
+    def holds(zone: float) -> bool:
+        ripple = size * _rise(around, NEIGHBOR * zone)
+        return bool(left.weight @ (ripple * _rise(ripple, zone) > 0.5) < LEAK * left.weight.sum())
+
+    return min(filter(holds, (zone for zone in zones if zone >= NARROWEST)), default=zones[0])
+
+
+def _interpolated(change: Floats, colors: Floats) -> Floats:
+    places = colors * np.float32((len(change) - 1) / 255)
+    low = np.minimum(places.astype(np.intp), len(change) - 2)
+    corners = low + np.indices((2, 2, 2)).reshape(3, -1).T[:, None]
+    shares = (1 - np.abs(places - corners)).prod(axis=2, keepdims=True, dtype=np.float32)
+    return np.asarray((shares * change[*np.moveaxis(corners, 2, 0)]).sum(axis=0))
 
 
 def _largest(change: Floats) -> Floats:

@@ -13,8 +13,7 @@ import numpy as np
 from engine.learning.algebra import Doubles
 from engine.learning.fit.terms import BLUE, GREEN, LUMA, RED, Term, coordinates
 from engine.learning.fit.trend import Trend
-from engine.learning.sample.samples import Labels, Samples
-from engine.learning.sample.training_set import FOLDS
+from engine.learning.sample.training_set import FOLDS, TrainingSet
 
 KNOTS = 1021  # A quarter of a level apart.
 MOST_POINTS = 3000
@@ -23,6 +22,8 @@ OBSERVATIONS = 100
 # The factor by which an adjustment must lower the error. Tinting grays needs stronger evidence.
 NEUTRAL, TINTING = 1.04, 1.15
 ROUNDING = 0.3  # Levels of error that no model removes.
+# Of the change. Noise may hide this much that no adjustment explains, so the fit holds back.
+HIDDEN_MISFIT = 0.2
 COMPROMISE = frozenset({"gamma"})
 AXES = (RED, GREEN, BLUE, LUMA)
 
@@ -70,13 +71,13 @@ def adjustments() -> dict[str, Adjustment]:
     }
 
 
-def fit_basic(points: Samples, folds: Labels, *, disputed: bool) -> tuple[Trend, bool]:
+def fit_basic(training: TrainingSet) -> tuple[Trend, bool]:
     """The basic edit, and whether all its adjustments keep grays gray.
 
     Pairs that are `disputed` predict nothing of each other, and still get their mean COMPROMISE.
     """
-    some = np.arange(0, len(points), len(points) // MOST_POINTS + 1)
-    points, folds = points.take(some), folds[some]
+    some = np.arange(0, len(training.points), len(training.points) // MOST_POINTS + 1)
+    points, folds = training.points.take(some), training.folds[some]
     knots = np.rint(coordinates(points.colors) * (KNOTS - 1)).astype(np.intp)
     basis = _basis()
     owner = np.repeat(list(adjustments()), [len(one.basis) for one in adjustments().values()])
@@ -88,6 +89,7 @@ def fit_basic(points: Samples, folds: Labels, *, disputed: bool) -> tuple[Trend,
     parts = (columns[folds == fold].reshape(-1, len(owner) + 1) for fold in range(FOLDS))
     grams = np.array([part.T @ part for part in parts])
     observations = min(OBSERVATIONS, 3 * len(points))
+    floor = ROUNDING**2 + training.noisy * HIDDEN_MISFIT**2 * grams[:, -1, -1].sum()
 
     def solve(gram: Doubles) -> Doubles:
         """Coefficients, with -1 for the targets. The ridge follows the error that is left."""
@@ -96,7 +98,7 @@ def fit_basic(points: Samples, folds: Labels, *, disputed: bool) -> tuple[Trend,
             ridge = noise / observations * np.eye(gram.shape[1] - 1)
             found = np.linalg.solve(gram[:, :-1, :-1] + ridge, gram[:, :-1, -1:])
             found = np.concatenate([found, -np.ones_like(noise)], axis=1)
-            noise = found.mT @ gram @ found + ROUNDING**2
+            noise = found.mT @ gram @ found + floor
         return found
 
     def grams_of(names: frozenset[str]) -> Doubles:
@@ -108,6 +110,8 @@ def fit_basic(points: Samples, folds: Labels, *, disputed: bool) -> tuple[Trend,
         held = grams_of(names)
         found = solve(held.sum(axis=0) - held)
         error = np.sqrt((found.mT @ held @ found).sum() + ROUNDING**2)
+        # On few colors, many adjustments fit alike. One of its usual strength is the likelier.
+        error *= np.exp((found[:, :-1] ** 2).sum(axis=1).mean() / (2 * OBSERVATIONS))
         return float(error * np.prod([adjustments()[name].penalty for name in sorted(names)]))
 
     def descend(names: frozenset[str]) -> frozenset[str]:
@@ -116,7 +120,7 @@ def fit_basic(points: Samples, folds: Labels, *, disputed: bool) -> tuple[Trend,
 
     neutral = frozenset(name for name, one in adjustments().items() if one.penalty < TINTING)
     names = min(map(descend, (frozenset(), neutral)), key=score)
-    names |= COMPROMISE if disputed else frozenset()
+    names |= COMPROMISE if training.disputed else frozenset()
     found = solve(grams_of(names).sum(axis=0, keepdims=True))[0, :-1, 0]
     curves = (basis[..., np.isin(owner, list(names))] @ found).astype(np.float32)
     tables = ((Term({axis: 1}, 1), curves[axis, :, None, None]) for axis in AXES if names)

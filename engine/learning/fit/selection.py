@@ -7,11 +7,12 @@ import numpy as np
 
 from engine.cluster.nearest import nearest
 from engine.color.pixels import Floats
-from engine.learning.fit.basic import fit_basic
+from engine.learning.fit.basic import ROUNDING, fit_basic
 from engine.learning.fit.lookup import fit_lookups
 from engine.learning.fit.shades import Tones, shade_change
 from engine.learning.fit.stairs import CLEAR_WIN, fit_stairs
-from engine.learning.fit.trend import USUAL_SIZE, refine_trend, sketch_trend
+from engine.learning.fit.terms import LOOK_TERMS, SELECTIVE_TERMS
+from engine.learning.fit.trend import USUAL_SIZE, WHITE, refine_trend, sketch_trend
 from engine.learning.fit.validation import held_out_errors
 from engine.learning.sample.samples import CELL, ChangeOf, Samples
 from engine.learning.sample.training_set import TrainingSet
@@ -20,6 +21,7 @@ from engine.learning.sample.training_set import TrainingSet
 CLEAN_TOLERANCE, NOISY_TOLERANCE = 0.75, 2.0
 SELECTIVE_SHARE = 0.1  # Of the points, which a selective edit leaves alone at least.
 FEWEST_LEFT, GRAY_RANGE = 0.02, 32  # A share of the points, and levels between their quartiles.
+GRAY_SATURATION = 0.15
 ONE_HUE = 0.97  # The mean resultant length of hues that spread about 15 degrees.
 LOOKUP_GAIN = 0.25  # A table must leave at most this share of the basic edit's error.
 LOOKUP_POINTS = 6000
@@ -54,7 +56,7 @@ class Choice:
 def choose_trend(training: TrainingSet) -> Choice:
     """Try no change, a basic edit, a table with steps, and last a Gaussian process on the rest."""
     points, tolerance = training.points, NOISY_TOLERANCE if training.noisy else CLEAN_TOLERANCE
-    basic, neutral = fit_basic(points, training.folds, disputed=training.disputed)
+    basic, neutral = fit_basic(training)
     errors = _errors(points, basic.change(points.colors))
     untouched, explained = (
         np.average(each < tolerance, weights=points.weight)
@@ -72,14 +74,18 @@ def choose_trend(training: TrainingSet) -> Choice:
     if _errors(bins, 0 * bins.change).max() < CLEAN_TOLERANCE and len(bins) > MOST_SWAPPED:
         return Choice(parts, np.inf)
 
-    sketch = sketch_trend(bins, _size(bins) if parts else USUAL_SIZE)
+    selective_edit = alone or (selective and bool(untouched >= SELECTIVE_SHARE))
+    terms = SELECTIVE_TERMS if selective_edit else LOOK_TERMS
+    sketch = sketch_trend(bins, _size(bins) if parts or training.noisy else USUAL_SIZE, terms)
     loo_error = sketch.loo_error * _size(bins) / _size(training.bins)
     if not training.noisy and _is_swap(training.bins, loo_error):
         return Choice((partial(_swapped, training.bins),))
-    selective_edit = alone or (selective and bool(untouched >= SELECTIVE_SHARE))
+    white = WHITE + basic.change(WHITE) if parts else None
     if not training.noisy:
-        trend = refine_trend(sketch, bins, 1, noisy=False)
-        return Choice((*parts, trend.change), selective=selective_edit)
+        rest: ChangeOf = refine_trend(sketch, bins, None, white).change
+        if parts and neutral and _size(bins) < ROUNDING:
+            rest = partial(_near, sketch.centers, rest)
+        return Choice((*parts, rest), selective=selective_edit)
 
     without, *fitted = held_out_errors(sketch, points, training.folds, NOISE_FACTORS)
     factor, best = NOISE_FACTORS[int(np.argmin(fitted))], min(fitted)
@@ -87,7 +93,7 @@ def choose_trend(training: TrainingSet) -> Choice:
     only_noise = (neutral or selective) and faint and without < LEAST_GAIN * best + COMPRESSION_BIAS
     if without <= best if training.disputed else only_noise:
         return Choice(parts, np.inf)
-    rest: ChangeOf = refine_trend(sketch, bins, factor, noisy=True).change
+    rest = refine_trend(sketch, bins, factor, white).change
     if neutral and without < FAR_GAIN * best:
         rest = partial(_near, sketch.centers, rest)
     # Networks would learn which of the disputing pairs happens to show each color.
@@ -103,7 +109,12 @@ def _is_one_hue_among_grays(points: Samples, tolerance: float) -> bool:
         or np.ptp(np.quantile(left, (0.25, 0.75))) < GRAY_RANGE
     ):
         return False
-    tint = Tones.of(points.colors.T).tint
+    tones = Tones.of(points.colors.T)
+    tint = tones.tint
+    # Most looks keep black and white, and tint the grays between them.
+    is_gray = np.hypot(*tint) < GRAY_SATURATION * tones.brightness
+    if np.count_nonzero(is_gray & (size > 2 * tolerance)) > len(left):
+        return False
     weight = points.weight * size * (size >= tolerance)
     return bool(np.hypot(*(tint @ weight)) > ONE_HUE * (np.hypot(*tint) @ weight))
 
@@ -125,8 +136,10 @@ def _is_swap(samples: Samples, loo_error: float) -> bool:
 def _swapped(samples: Samples, colors: Floats) -> Floats:
     before, after = samples.rounded()
     change = shade_change(colors, np.zeros_like(colors), before, after, samples.change)
-    # No shade moves further than a taught color did, but for what a lattice loses between nodes.
-    most = np.abs(samples.change).max() + CELL
+    # No shade moves further than a taught color did. Only the nodes around one may, since the
+    # lattice interpolates it from them.
+    gap = np.abs(colors - samples.colors[nearest(colors, samples.colors)]).max(axis=1)
+    most = np.abs(samples.change).max() + np.float32(CELL) * (gap[:, None] < CELL) + 1e-6
     return change * (most / np.maximum(np.abs(change).max(axis=1, keepdims=True), most))
 
 

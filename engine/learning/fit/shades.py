@@ -27,8 +27,10 @@ COARSEST = 5  # Levels. Near black, a family must stay wider than the cells of a
 FLATTEST = 0.5  # The share of its contrast that a ramp keeps where a change fades out.
 FOLD_PURITY = 8  # Light bounces in a fold. At half the brightness, purity reaches 5 times as far.
 DULLER_HUE = 2.2
+PALE_LUMAS = (128, 176)  # Levels, over which a swatch comes to count as pale.
 FADING = 0.45  # The outer part of a family of shades, over which the change fades out.
 ROUNDED = 0.08
+TURN = ((0.25, 0.15), (0.75, 0.85))  # Shares of the way to a swatch, and of its change of hue.
 CHROMA_NOISE = 12  # Levels by which the blocks of a JPEG differ.
 OVERSHOOT = 1.2  # A shade that is brighter or purer than its swatch takes up to this much.
 
@@ -98,6 +100,7 @@ class Swatch:
         self.is_gray = self.chroma < GRAY_CHROMA
         self.saturation = self.chroma / (self.brightness + SHADOW)
         self.luma = float(color @ LUMA)
+        self.paleness = float(np.interp(self.luma, PALE_LUMAS, (0, 1)))
         self.shift = float(miss @ LUMA)
         # A level of brightness is less than one of luma in a colored ramp.
         self.luma_slope = 1.0 if self.is_gray else self.luma / self.brightness
@@ -121,6 +124,10 @@ class Swatch:
         fold = 1 + FOLD_PURITY * (1 - tones.brightness[near] / self.brightness).clip(0)
         hue = across / (least + HUE_REACH * along.clip(0, 1.5 * fold * self.saturation))
         purity = (along - self.saturation) / (least + PURITY_REACH * self.saturation)
+        # More light takes a pale thing to white, so its highlights are no duller than they must be.
+        lit = ((tones.luma[near] - self.luma) / (256 - self.luma)).clip(0, 1) * self.paleness
+        lit *= (along / least * 3 - 1).clip(0, 1)  # A light gray is no highlight.
+        purity *= np.where(purity < 0, 1 - lit, 1)
         hue, purity = (
             hue / self.spread,
             purity / np.where(purity > 0, fold * self.spread, min(self.spread, 1.3)),
@@ -179,6 +186,8 @@ def _along_ramp(ramp: Sequence[Swatch], brightness: Floats) -> tuple[Floats, Flo
     for lower, upper in pairwise(ramp):
         if lower.brightness + lower.reach < upper.brightness - upper.reach:
             knots += _fading(lower, lower.reach) + _fading(upper, -upper.reach)
+        elif lower.kept != upper.kept:
+            knots += _turning(*sorted((lower, upper), key=lambda swatch: swatch.kept))
     # Black and white stay, unless they are named or there is room for them to follow a gray.
     if darkest.brightness > 0:
         follows = darkest.kept or (darkest.is_gray and darkest.shift > 0)
@@ -201,6 +210,21 @@ def _along_ramp(ramp: Sequence[Swatch], brightness: Floats) -> tuple[Floats, Flo
 def _knot(swatch: Swatch, place: float, share: float = 1) -> tuple[float, ...]:
     """A brightness, the change there, and how far the color is kept."""
     return (place, 0, 0, 0, share) if swatch.kept else (place, *(share * swatch.miss), 0)
+
+
+def _turning(moved: Swatch, kept: Swatch) -> list[tuple[float, ...]]:
+    """The knots between two swatches. Hues between theirs are muddy, so the hue turns midway.
+
+    Luma changes evenly, which keeps the order of the shades.
+    """
+    return [
+        (
+            kept.brightness + way * (moved.brightness - kept.brightness),
+            *(way * moved.shift + turned * (moved.miss - moved.shift)),
+            1 - way,
+        )
+        for way, turned in TURN
+    ]
 
 
 def _fading(swatch: Swatch, span: float) -> list[tuple[float, ...]]:

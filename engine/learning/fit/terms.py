@@ -14,9 +14,10 @@ from engine.base.jit import fast_kernel, inline
 from engine.color.pixels import Floats
 from engine.learning.algebra import Doubles
 
-AXES = 10
-# HUED is near 1 for any color with a clear hue and 0 for grays. ONE is the constant 1.
-RED, GREEN, BLUE, LUMA, HUE, SATURATION, VALUE, CHROMA, HUED, ONE = range(AXES)
+AXES = 11
+# HUED is near 1 for any color with a clear hue and 0 for grays. VIVID is the chroma, but less for
+# dark colors. ONE is the constant 1.
+RED, GREEN, BLUE, LUMA, HUE, SATURATION, VALUE, CHROMA, HUED, VIVID, ONE = range(AXES)
 STEPS = 2048  # Coordinates are rounded to this many steps, an eighth of a level each.
 # A table's knots along one axis. Short terms are faint, so coarse tables do for them.
 CURVE_KNOTS, KNOTS_PER_LENGTH, FEWEST_KNOTS, MOST_KNOTS, MOST_HUES = 257, 6, 11, 33, 97
@@ -35,16 +36,31 @@ class Term:
     scale: int = ONE
 
 
+def _cube(length: float) -> dict[int, float]:
+    return dict.fromkeys((RED, GREEN, BLUE), length)
+
+
 # The variances are where the search for a pair's own values starts.
-TERMS = (
-    Term({RED: 10, GREEN: 10, BLUE: 10}, 100_000),  # Nearly linear: channel mixer, white balance.
-    Term({RED: 0.8, GREEN: 0.8, BLUE: 0.8}, 100),
-    Term({RED: 0.12, GREEN: 0.12, BLUE: 0.12}, 1),
-    *(Term({axis: 0.8}, 100) for axis in (RED, GREEN, BLUE, LUMA)),  # Curves, split toning.
-    Term({RED: 0.5, GREEN: 0.5, BLUE: 0.5}, 100, CHROMA),  # Whatever spares the grays.
-    Term({HUE: 0.2}, 200, CHROMA),  # Hue and saturation sliders.
-    Term({HUE: 0.1, SATURATION: 0.6, VALUE: 0.6}, 30, CHROMA),  # A range of colors, selected.
-    Term({HUE: 0.05, CHROMA: 0.15, LUMA: 0.25}, 1, HUED),  # The edges of such a range.
+LOOK_TERMS = (
+    Term(_cube(6), 8000),  # Nearly linear: channel mixer, white balance.
+    Term(_cube(0.45), 25),
+    Term(_cube(0.1), 0.3),
+    *(Term({axis: 0.5}, 12) for axis in (RED, GREEN, BLUE)),  # Curves.
+    Term({LUMA: 0.35}, 30),  # Split toning.
+    Term(_cube(0.55), 250, VIVID),  # Whatever spares the grays.
+    Term({HUE: 0.2}, 50, VIVID),  # Hue and saturation sliders.
+    Term({HUE: 0.12, SATURATION: 0.8, VALUE: 0.7}, 80, VIVID),  # A range of colors, selected.
+    Term({HUE: 0.08, CHROMA: 0.11, LUMA: 0.3}, 0.3, HUED),  # The edges of such a range.
+)
+# An edit that leaves most colors alone has no mixer, and changes quickly from hue to hue.
+SELECTIVE_TERMS = (
+    Term(_cube(0.1), 0.5),
+    *(Term({axis: 0.5}, 0.5) for axis in (RED, GREEN, BLUE, LUMA)),  # A range of tones.
+    Term(_cube(0.2), 16, CHROMA),
+    Term({HUE: 0.07}, 1000, CHROMA),  # Ranges of hues, from the plainest up.
+    Term({HUE: 0.11, SATURATION: 2, VALUE: 0.5}, 1000, CHROMA),
+    Term({HUE: 0.05, SATURATION: 1.2, VALUE: 0.8}, 1000, CHROMA),
+    Term({HUE: 0.05, CHROMA: 0.1, LUMA: 1.2}, 100, HUED),
 )
 
 
@@ -130,6 +146,7 @@ def _coordinates(colors: Floats, result: Floats) -> None:
         result[SATURATION, at] = chroma / (high + 0.02)
         result[VALUE, at] = high
         result[CHROMA, at] = chroma
+        result[VIVID, at] = chroma * np.sqrt(high * np.sqrt(high))
         result[ONE, at] = 1
         result[HUED, at] = chroma / (chroma + 0.1)
 

@@ -4,6 +4,7 @@ A sketch on a few hundred groups of samples finds how much of each term the pair
 are then split where the sketch misses most, and fitted again.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,25 +12,36 @@ import numpy as np
 from engine.base.threads import in_parallel, in_spans
 from engine.color.pixels import Floats
 from engine.learning.algebra import Cholesky, Doubles, bounded_weights
-from engine.learning.fit.terms import TERMS, Term, add_covariance, add_values, coordinates, tabulate
+from engine.learning.fit.terms import (
+    LOOK_TERMS,
+    Term,
+    add_covariance,
+    add_values,
+    coordinates,
+    tabulate,
+)
 from engine.learning.sample.samples import (
     Labels,
     Samples,
     cells,
+    clipping,
     grouping_space,
     means,
     merge,
+    pooled,
     subdivide,
 )
 
 SKETCH_GROUPS, GROUPS = 450, 2300  # The time grows with the cube of these.
 NOISY_GROUPS = 800  # Noise hides whatever more groups could show.
 SEARCH_STEPS = 4  # More make the samples likelier, but unseen colors no better.
-PRIOR_SAMPLES = 0.1  # The pull of a term's usual variance, which decides when samples are few.
+PRIOR_SAMPLES = 0.5  # The pull of a term's usual variance, which decides when samples are few.
 # Variances in levels squared: of one pixel's rounding, and of what a group's mean can't express.
 PIXEL_NOISE, GROUP_NOISE, SKETCH_NOISE = 1 / 12, 0.01, 0.03
 SKETCH_PIXEL_NOISE = 0.15  # More than rounding, since the sketch also judges compressed pairs.
-USUAL_SIZE = 20  # Levels: the size of the change that the variances of the terms are meant for.
+USUAL_SIZE = 5  # Levels: the size of the change that the variances of the terms are meant for.
+WHITE = np.full((1, 3), 255, np.float32)
+WHITE_TINT = 4  # Levels by which an edit commonly tints pure white.
 WHOLLY_CLIPPED = 0.9
 COLORS_AT_ONCE, ROWS_AT_ONCE = 8192, 128
 
@@ -71,7 +83,9 @@ class Sketch:
     centers: Floats
 
 
-def sketch_trend(samples: Samples, size: float = USUAL_SIZE) -> Sketch:
+def sketch_trend(
+    samples: Samples, size: float = USUAL_SIZE, terms: Sequence[Term] = LOOK_TERMS
+) -> Sketch:
     """Fit the samples roughly. The priors scale with `size`, that of the changes in levels."""
     start = cells(samples.colors, 64)
     groups = subdivide(grouping_space(samples.colors), samples.weight**0.25, start, SKETCH_GROUPS)
@@ -79,33 +93,48 @@ def sketch_trend(samples: Samples, size: float = USUAL_SIZE) -> Sketch:
     # The corner where a channel clips would pass for fine detail in the edit.
     unclipped = np.flatnonzero(np.abs(merged.clipped).max(axis=1) < 1 - WHOLLY_CLIPPED)
     searched = merged.take(unclipped) if len(unclipped) > 0.4 * len(merged) else merged
-    terms, noise, loo_error = _search(searched, size)
+    terms, noise, loo_error = _search(searched, size, terms)
     assumed = SKETCH_PIXEL_NOISE / merged.weight + SKETCH_NOISE
     trend = _solve(merged, terms, assumed, clipped_share=0.5)
     return Sketch(trend, groups, noise, loo_error, merged.colors)
 
 
-def refine_trend(sketch: Sketch, samples: Samples, factor: float, *, noisy: bool) -> Trend:
-    """Fit the sketch's samples closely. If they are noisy, `factor` scales its noise."""
+def refine_trend(
+    sketch: Sketch, samples: Samples, factor: float | None, white: Floats | None
+) -> Trend:
+    """Fit the sketch's samples closely.
+
+    Args:
+        factor: scales the noise that the sketch found, if the samples are noisy.
+        white: what the earlier parts of a whole look make of WHITE. Few looks tint pure white,
+            however they tint the highlights, so one uncertain sample says that it stays neutral.
+    """
     residual = samples.residual(sketch.trend.change(samples.colors))
     error = (residual**2).sum(axis=1) * np.minimum(samples.weight, 1)
     # Rare colors come first: they say the most about those that the pair lacks.
     need = (error + 2 * PIXEL_NOISE) ** 0.75 / np.sqrt(np.maximum(samples.weight, 1))
-    count = NOISY_GROUPS if noisy else GROUPS
+    count = NOISY_GROUPS if factor else GROUPS
     groups = subdivide(grouping_space(samples.colors), need, sketch.groups, count)
     merged = merge(samples, groups)
     # Where an edit bends, a group's mean change is not the change of its mean color.
     unbent = sketch.trend.change(merged.colors) + means(residual, samples.weight, groups)
     change = np.where(np.abs(merged.clipped) > WHOLLY_CLIPPED, merged.change, unbent)
     noise = PIXEL_NOISE / merged.weight + GROUP_NOISE
-    if noisy:
+    if factor:
         per_pixel, per_group = sketch.noise
         noise = np.maximum(noise, factor * (per_pixel / merged.weight + per_group))
     terms = [term for term, _ in sketch.trend.tables]
-    return _solve(replace(merged, change=change), terms, noise, WHOLLY_CLIPPED)
+    merged = replace(merged, change=change)
+    if white is not None:
+        gray = np.full_like(WHITE, min((white + sketch.trend.change(WHITE)).max(), 255))
+        neutral = Samples(WHITE, gray - white, clipping(gray), np.ones(1, np.float32))
+        merged, noise = pooled([merged, neutral]), np.append(noise, WHITE_TINT**2)
+    return _solve(merged, terms, noise, WHOLLY_CLIPPED)
 
 
-def _search(samples: Samples, size: float) -> tuple[list[Term], tuple[float, float], float]:
+def _search(
+    samples: Samples, size: float, terms: Sequence[Term]
+) -> tuple[list[Term], tuple[float, float], float]:
     """The terms and the noise whose variances make the samples most likely, and the loo_error.
 
     Each step scales a variance by how much of its term the fit uses, over how much it would use if
@@ -119,12 +148,12 @@ def _search(samples: Samples, size: float) -> tuple[list[Term], tuple[float, flo
         add_covariance(replace(term, variance=1), places, covariance, slice(0, count))
         return covariance.take(lower)
 
-    shapes = np.stack(in_parallel(triangle, TERMS))
+    shapes = np.stack(in_parallel(triangle, terms))
     mirrored = (2 - np.eye(count)).take(lower)
     noises = np.stack([1 / samples.weight, np.ones(count)])
     scale = (size / USUAL_SIZE) ** 2
     variances = usual = np.array(
-        [*(term.variance * scale for term in TERMS), PIXEL_NOISE, SKETCH_NOISE]
+        [*(term.variance * scale for term in terms), PIXEL_NOISE, SKETCH_NOISE]
     )
     for _ in range(SEARCH_STEPS):
         covariance = np.diag(variances[-2:] @ noises + GROUP_NOISE / 10)
@@ -137,13 +166,13 @@ def _search(samples: Samples, size: float) -> tuple[list[Term], tuple[float, flo
         )
         variances = (variances * used + PRIOR_SAMPLES * usual) / (expected + PRIOR_SAMPLES)
     *found, per_pixel, per_group = variances.tolist()
-    terms = [replace(term, variance=value) for term, value in zip(TERMS, found, strict=True)]
+    fitted = [replace(term, variance=value) for term, value in zip(terms, found, strict=True)]
     left_out = coefficients / inverse.diagonal()[:, None]
     loo_error = np.linalg.norm(left_out) / (np.linalg.norm(samples.change) + 1e-9)
-    return terms, (per_pixel, per_group), float(loo_error)
+    return fitted, (per_pixel, per_group), float(loo_error)
 
 
-def _solve(samples: Samples, terms: list[Term], noise: Floats, clipped_share: float) -> Trend:
+def _solve(samples: Samples, terms: Sequence[Term], noise: Floats, clipped_share: float) -> Trend:
     """The likeliest trend. A channel clipped in more than `clipped_share` gives only a bound."""
     side = np.sign(samples.clipped) * (np.abs(samples.clipped) > clipped_share)
     order = np.argsort(side.any(axis=1), kind="stable")

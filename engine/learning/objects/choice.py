@@ -1,4 +1,8 @@
-"""What `target: auto` goes by. Neither measure needs the feature model."""
+"""What `target: auto` goes by, without the feature model.
+
+It asks two things of each object. Do twins, which are pixels of one color inside it and outside,
+disagree far more than the object's change and the look leave unexplained? And is it a thing?
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,142 +10,216 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from engine.color.pixels import Floats
-from engine.learning.objects.regions import NOISE, Example, core
-from engine.objects.memory import MOST_OBJECTS
-from engine.objects.views import Flags, components, grown
+from engine.color.pixels import Bytes, Floats, largest_channel
+from engine.learning.objects.regions import NOISE, POOL, Example, core, fitted, pixels_at, predicted
+from engine.learning.sample.samples import CELL
+from engine.learning.subsample import Integers, cells
+from engine.objects.views import Flags, grown
 
-CELL = 2  # Levels. Colors in one such cube count as the same.
 DEPTH = 2  # Pixels on either side of an outline, which are mixtures.
+DOUBT = 100  # Levels, added to all that is unexplained, so that a few faint twins decide nothing.
+CLEARLY = 2.5  # The error of a table on twins, over that of an object with its own change.
+PROMINENT = 4.5  # The peak of a thing must stand out from a look further than its mean.
 BESIDE = 4  # Pixels from an outline to the lines that it is compared with.
-# The share of the edit that conflicts must cost, and in a noisy pair the pixels: compression alone
-# makes small vivid details conflict. A look is only fitted, and its local effects conflict too.
-LEAST_CONFLICT, LEAST_CONFLICT_IN_A_LOOK = (0.004, 100), (0.05, 600)
-CLEARLY = 12  # How many times more than the rest an object departs from a look.
-FEWEST = 4  # Pixels, in a lossless pair.
 LEAST_OUTLINED, CLEARLY_OUTLINED = 0.55, 0.7
-STRAIGHT = 41  # Pixels along a row or a column, which no hand draws.
-MOST_STRAIGHT = 0.3  # Of an outline.
-MOST_RIM = 0.3  # Of the pixels of a lasso. The halos of sharpening are thinner.
-FEATHER = 8  # Pixels, within which a lasso's change sets in.
-SHARP = 4  # The change that far inside a lasso, over that outside.
+STRAIGHT = 0.5  # Of an object's width or height: so much outline along a row or column is straight.
+MOST_STRAIGHT = 0.3  # Of a lasso's outline. A pole or a wall may hide some of a thing.
+MOST_RIM = 0.3  # Of the pixels of a lasso. Lettering and the halos of sharpening are thinner.
+LEAST_STEP = 0.4  # Of a lasso's change, which sets in across its outline. A vignette fades in.
+WIPED = 0.25  # The share of its texture that is left where paint covers something.
 
 
-def needs_objects(examples: Sequence[Example], masked: bool) -> bool:
-    """Whether colors can't tell the regions from the rest, and the regions are things.
+def objects_in(examples: Sequence[Example], masked: bool, forced: bool) -> list[Example]:
+    """The examples with only the objects that are to be learned; none if colors will do.
 
-    A mask says that its regions are meant, whatever their shape.
+    A mask, or a target that is `forced`, says that the regions are meant, whatever their shape.
     """
-    has_look = any(example.look is not example.before for example in examples)
-    least, fewest = LEAST_CONFLICT_IN_A_LOOK if has_look else LEAST_CONFLICT
-    kept = examples if masked else list(map(things, examples))
-    share, pixels = conflict(kept)
-    if share <= least or pixels <= (FEWEST if all(map(_is_lossless, examples)) else fewest):
-        return False
-    return (masked and not has_look) or any(map(_stands_out, kept))
-
-
-def _stands_out(example: Example) -> bool:
-    """Whether the regions depart from the look far more than the rest, unlike a local effect.
-
-    Without a look, it is enough that they hold most of the change.
-    """
-    size = np.abs(cv2.blur(example.after.astype(np.float32) - example.look, (5, 5))).max(axis=2)
-    labelled = example.labels > 0
-    inside, rest = size[labelled], size[~grown(labelled, DEPTH + 1) & (example.weight > 0)]
-    if example.look is example.before and np.square(inside).sum() > np.square(rest).sum():
-        return True
-    return bool(inside.size and rest.size and inside.mean() > CLEARLY * rest.mean())
-
-
-def _is_lossless(example: Example) -> bool:
-    return bool((example.after == example.look).all(axis=2)[example.labels == 0].mean() > 0.8)
-
-
-def conflict(examples: Sequence[Example]) -> tuple[float, float]:
-    """What is lost where one color had two outcomes: a share of the objects' edit, and pixels."""
-    cells, labels, departures = [], [], []
-    for example in examples:
-        pure = np.zeros_like(example.seeds)
-        for number in range(int(example.labels.max()) + 1):
-            pure |= core(example.labels == number, DEPTH)
-        pure &= example.weight > 0  # Paint is no outcome of the color under it.
-        red, green, blue = (example.before[pure] // CELL).astype(np.int32).T
-        cells.append((red * (256 // CELL) + green) * (256 // CELL) + blue)
-        labels.append(example.labels[pure])
-        departures.append(example.departure(pure))
-    cell, label, departure = map(np.concatenate, (cells, labels, departures))
-    if not label.any():
-        return 0.0, 0.0
-    kinds = int(label.max()) + 1
-    group = np.unique(cell, return_inverse=True)[1] * kinds + label
-    size = (int(group.max()) // kinds + 1) * kinds
-    counts = np.bincount(group, minlength=size).reshape(-1, kinds)
-    sums = np.stack([np.bincount(group, part, size) for part in departure.T], 1)
-    means = sums.reshape(-1, kinds, 3) / np.maximum(counts, 1)[..., None]
-    gaps = np.abs(means - means[np.arange(len(means)), counts.argmax(axis=1), None]).max(axis=2)
-    edit = (np.abs(means).max(axis=2) * counts)[:, 1:].sum()
-    # A soft selective edit crosses some cells too, but only by a small step.
-    gaps *= gaps > 0.5 * edit / counts[:, 1:].sum()
-    share = float((gaps * counts).sum() / max(edit, 1))
-    return share, share * float(counts[:, 1:].sum())
-
-
-def things(example: Example) -> Example:
-    """The example with no weight on regions that are no recolored things.
-
-    A thing's outline follows the picture's edges, or else it is a lasso: drawn freely, sharp, and
-    with texture inside. That leaves out stickers, bars, frames, rectangular selections and glows.
-    """
-    flat = _flat(example)
-    pieces = np.zeros(flat.shape, np.int32)
-    for part in (flat, *(~flat & (example.labels == n) for n in range(1, MOST_OBJECTS + 1))):
-        np.copyto(pieces, components(part)[1] + pieces.max(), where=part)
-
-    def mean(values: Floats | Flags, where: Flags) -> Floats:
-        count = np.bincount(pieces[where], minlength=pieces.max() + 1)
-        return np.asarray(np.bincount(pieces[where], values, len(count)) / np.maximum(count, 1))
-
-    inside = example.labels > 0
-    rim = inside & ~core(inside, 1)
-    whole_rim = inside & ~core(np.pad(inside, 1), 1)[1:-1, 1:-1]  # With the picture's own border.
-    runs = [np.ones(shape, np.uint8) for shape in ((1, STRAIGHT), (STRAIGHT, 1))]
-    lines = np.maximum(
-        *(cv2.morphologyEx(whole_rim.view(np.uint8), cv2.MORPH_OPEN, run) for run in runs)
-    )
-    is_shape = (mean(lines[rim], rim) > MOST_STRAIGHT) | (mean(flat[inside], inside) > 0)
-    follows = mean(_on_edges(example, inside, rim), rim)
-
-    square = np.ones((2 * FEATHER + 1,) * 2, np.uint8)
-    np.copyto(pieces, cv2.dilate(pieces.astype(np.float32), square), "unsafe", ~inside)
-    sides = inside & ~core(inside, FEATHER), ~inside & (pieces > 0)
-    within, beyond = (mean(np.abs(example.departure(at)).max(axis=1), at) for at in sides)
-    is_lasso = (within > SHARP * beyond + NOISE) & (mean(rim[inside], inside) < MOST_RIM)
-    is_lasso &= mean(lines[whole_rim], whole_rim) < MOST_STRAIGHT
-    # A band of a vignette lies between other bands, and has next to no rim of its own.
-    is_lasso &= mean(rim[inside], inside) ** 2 * np.bincount(pieces[inside], None, len(follows)) > 1
-
-    is_thing = np.where(is_shape, follows > CLEARLY_OUTLINED, (follows > LEAST_OUTLINED) | is_lasso)
-    dropped = inside & ~is_thing[pieces]
-    kept = ~grown(dropped, DEPTH)
-    return replace(example, labels=example.labels * kept, weight=example.weight * kept)
-
-
-def _flat(example: Example) -> Flags:
-    """The areas of the regions that were given one color, whatever they had before."""
-    spread = cv2.morphologyEx(example.after, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
-    even = (np.maximum.reduce(cv2.split(spread)) <= NOISE) & (example.labels > 0)
-    areas = components(even)[1][even]
-    count = np.bincount(areas).clip(1)
-    before, after = (
-        sum(
-            np.bincount(areas, values**2) / count - (np.bincount(areas, values) / count) ** 2
-            for values in side[even].T.astype(float)
+    numbers = range(1, max((int(one.labels.max()) for one in examples), default=0) + 1)
+    ratios = {number: disagreement(examples, number) for number in numbers}
+    best = max((ratio or 0 for ratio in ratios.values()), default=0)
+    least = min(CLEARLY, best) if forced else CLEARLY
+    clear = [n for n, ratio in ratios.items() if (forced if ratio is None else ratio >= least)]
+    if not clear:
+        return []
+    # A look is only fitted, so other regions may be no more than its errors.
+    kept = clear if any(example.has_look for example in examples) else list(numbers)
+    paint = [] if masked or forced else [n for n in kept if not is_thing(examples, n)]
+    if set(clear) <= set(paint):
+        return []
+    kept = [number for number in kept if number not in paint]
+    renumbered = np.zeros(len(numbers) + 1, np.uint8)
+    renumbered[kept] = range(1, len(kept) + 1)
+    return [
+        replace(
+            example,
+            labels=renumbered[example.labels],
+            weight=example.weight * ~grown(np.isin(example.labels, paint), DEPTH),
         )
-        for side in (example.before, example.after)
+        for example in examples
+    ]
+
+
+def disagreement(examples: Sequence[Example], number: int) -> float | None:
+    """How many times better an object explains its twins than colors can; None without twins.
+
+    Noise, a steep color edit and a local effect all part twins too, but by degrees. Two changes
+    then explain them little better than one.
+    """
+    insides, outsides = (
+        [core(one.labels == label, DEPTH) & (one.weight > 0) for one in examples]
+        for label in (number, 0)
     )
-    even[even] = np.greater(before, 16 * (after + 1))[areas]
-    return grown(even, 2 * DEPTH + 1) & (example.labels > 0)
+    ratios = [_ratio(examples, number, insides, outsides, 1)]
+    # A pair that was left alone says "not this" of its shades, which seldom equal another photo's.
+    spared = [part & ~one.labels.any() for one, part in zip(examples, outsides, strict=True)]
+    if any(part.any() for part in spared):
+        ratios.append(_ratio(examples, number, insides, spared, CELL))
+    return max((ratio for ratio in ratios if ratio is not None), default=None)
+
+
+def _ratio(
+    examples: Sequence[Example],
+    number: int,
+    insides: Sequence[Flags],
+    outsides: Sequence[Flags],
+    width: int,
+) -> float | None:
+    """The disagreement of twins whose colors lie in one cell, `width` levels wide."""
+    own, others = (_codes(examples, parts, width) for parts in (insides, outsides))
+    first, second = _twins(own, others)
+    if not len(first):
+        return None
+    means = [example.pooled_departure for example in examples]
+    one, other = (
+        np.concatenate([*map(pixels_at, means, parts)])[at]
+        for parts, at in ((insides, first), (outsides, second))
+    )
+    # The twins may be a small part with a change of its own, or too few to fit one.
+    around = [~core(~part, DEPTH) for part in _among(insides, first)]
+    misses = (
+        one - _pooled_change(examples, number, insides, fitted(examples, parts))[first]
+        for parts in (insides, around)
+    )
+    unexplained = min(map(_total, misses)) + _total(other) + len(first) + DOUBT
+    # Under a color edit the means around twins may differ too, but the twins themselves don't.
+    changed, left_alone = (
+        np.concatenate([*map(Example.departure, examples, parts)])[at]
+        for parts, at in ((insides, first), (outsides, second))
+    )
+    return min(_total(one - other), _total(changed - left_alone)) / unexplained
+
+
+def _total(differences: Floats) -> float:
+    return float(largest_channel(np.abs(differences)).sum())
+
+
+def _pooled_change(
+    examples: Sequence[Example], number: int, parts: Sequence[Flags], model: Floats
+) -> Floats:
+    """(n, 3) the mean change that a model gives an object, around each pixel of the parts."""
+    found = []
+    for example, part in zip(examples, parts, strict=True):
+        change = np.zeros(example.before.shape, np.float32)
+        change[example.labels == number] = predicted(model, example, example.labels == number)
+        found.append(pixels_at(cv2.blur(change, POOL), part))
+    return np.concatenate(found)
+
+
+def _among(parts: Sequence[Flags], chosen: Integers) -> list[Flags]:
+    """Those pixels of the parts whose places, counted through them all, are `chosen`."""
+    counts = np.cumsum([np.count_nonzero(part) for part in parts])
+    flags = np.bincount(chosen, minlength=counts[-1]) > 0
+    result = [part.copy() for part in parts]
+    for part, own in zip(result, np.split(flags, counts[:-1]), strict=True):
+        part[part.copy()] = own
+    return result
+
+
+def explain_most(examples: Sequence[Example]) -> bool:
+    """Whether the objects hold most of what the look misses, unlike patches of a local effect."""
+    inside = outside = 0.0
+    for example in examples:
+        size = largest_channel(np.abs(example.pooled_departure))
+        rest = size[example.outside > 0]
+        noise = min(4 * np.quantile(rest, 0.25), 2 * NOISE) if len(rest) else 0
+        inside += np.square(size[example.labels > 0]).sum()
+        outside += np.square(rest[rest > noise] - noise).sum()
+    return inside > outside
+
+
+def _codes(examples: Sequence[Example], parts: Sequence[Flags], width: int) -> Integers:
+    colors = [pixels_at(one.before, part) for one, part in zip(examples, parts, strict=True)]
+    return cells(np.concatenate(colors).T, width)
+
+
+def _twins(first: Integers, second: Integers) -> tuple[Integers, Integers]:
+    """Places in each array that hold equal codes. No place is used twice."""
+    keys, places = [], []
+    for codes, others in ((first, second), (second, first)):
+        shared = np.flatnonzero(np.isin(codes, others, kind="table"))
+        shared = shared[np.argsort(codes[shared], kind="stable")]
+        rank = np.arange(len(shared)) - codes[shared].searchsorted(codes[shared])
+        keys.append(codes[shared].astype(np.int64) << 32 | rank)
+        places.append(shared)
+    one, other = np.intersect1d(keys[0], keys[1], assume_unique=True, return_indices=True)[1:]
+    return places[0][one], places[1][other]
+
+
+def is_thing(examples: Sequence[Example], number: int) -> bool:
+    """Whether an object's outline follows the picture's edges, or else is that of a lasso.
+
+    A lasso is drawn freely, and has texture inside. That leaves out stickers, bars, frames,
+    rectangular selections and lettering.
+    """
+    example = max(examples, key=lambda one: np.count_nonzero(one.labels == number))
+    inside = example.labels == number
+    rim = inside & ~core(inside, 1)
+    if not rim.any():
+        return False
+    follows = float(_on_edges(example, inside, rim).mean())
+    if _texture_left(example, inside) < WIPED:
+        border = sum(np.rot90(inside, turn)[0].sum() for turn in range(4))
+        return bool(follows * rim.sum() / (rim.sum() + border) > CLEARLY_OUTLINED)
+    free = np.count_nonzero(rim & core(example.weight > 0, DEPTH))  # Paint hides the rest.
+    straight = _straight_length(inside) + _straight_length(inside.T)
+    if straight > MOST_STRAIGHT * free or _step(example, inside) < LEAST_STEP:
+        return follows > CLEARLY_OUTLINED
+    return follows > LEAST_OUTLINED or bool(rim.sum() < MOST_RIM * inside.sum())
+
+
+def _step(example: Example, inside: Flags) -> float:
+    """How much further from the look a region lies just inside than just outside, by its mean."""
+    size = largest_channel(np.abs(example.pooled_departure))
+    inner, outer = (
+        size[core(side, BESIDE // 2) & ~core(side, 2 * BESIDE)] for side in (inside, ~inside)
+    )
+    if not (len(inner) and len(outer)):
+        return 1.0
+    return float((inner.mean() - outer.mean()) / (size[inside].mean() + 1e-6))
+
+
+def _straight_length(inside: Flags) -> float:
+    """How many pixels of the outline run along rows, give or take one."""
+    lengths = (inside[2:] != inside[:-2]).sum(axis=1)
+    return float(lengths[lengths > STRAIGHT * inside.any(axis=0).sum()].sum() / 2)
+
+
+def _texture_left(example: Example, inside: Flags) -> float:
+    """The contrast after as a share of that under the look: between neighbors, or overall if less.
+
+    On a smooth part of the picture, compression gives paint as much fine contrast as it covers.
+    """
+    solid = core(inside, DEPTH + 1)
+    if not solid.any():
+        return 1.0
+
+    def contrasts(side: Bytes) -> Floats:
+        fine = cv2.morphologyEx(side, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+        colors = pixels_at(side, solid)
+        sizes = pixels_at(fine, solid), np.abs(colors - np.median(colors, axis=0))
+        return np.asarray(np.quantile(sizes, 0.7, axis=(1, 2)) + 0.5)
+
+    return float((contrasts(example.after) / contrasts(example.look)).min())
 
 
 def outlined(examples: Sequence[Example]) -> float:

@@ -14,6 +14,7 @@ from engine.lut.mapping import Mapping
 from engine.objects import edges, outline, views
 from engine.objects.color_edges import color_edges
 from engine.objects.edges import TO_YCC, EdgePixels, layers_of, mixed
+from engine.objects.histograms import color_cells
 from engine.objects.memory import EDGE_WEIGHTS, ObjectMemory
 from engine.objects.views import Flags
 from engine.steps.edged import EdgedStep
@@ -26,7 +27,8 @@ NOISE = 0.7 / 255
 FAINT = 4 / 255  # A change that says little of how a pixel is mixed.
 DECAY = 2e-5
 JITTER = 0.12  # By how much the coverage of a patch is usually off.
-ASTRAY = 3  # Pixels, by which an outline may be off.
+ASTRAY = 6  # Pixels, by which an outline may be off.
+MADE_STRIDE = 3  # Of the rows with made-up surroundings, so that the artist's own edge counts more.
 LEAST_SHARE = 0.2  # Of the typical change: a pixel that changes less is no part of the thing.
 DETAILED_SIDE = 2048
 FEWEST_PIXELS = 2000
@@ -56,9 +58,10 @@ def fit_object_edges(
             change = edges.change_of(Mapping(memory.change), rest)
             departure = edges.unit(after) - edges.unit(start)
             moved = _elsewhere(edges.unit(before), departure, labels == number, _any_colors())
-            for picture in (before, views.opaque_bytes(moved)):
+            for picture, stride in ((before, 1), (views.opaque_bytes(moved), MADE_STRIDE)):
                 edge, maps = edges.edge_maps(picture, found)
-                if (edge := edge & usable).any():
+                edge &= usable & (np.arange(len(edge)) % stride == 0)[:, None]
+                if edge.any():
                     pixels.append(edges.edge_pixels(edges.unit(picture[edge]), maps[edge], change))
                     wanted.append(departure[edge])
     return fit_edges(pixels, wanted)
@@ -93,7 +96,7 @@ def _as_found(pixels: Bytes, inside: Flags, memory: ObjectMemory) -> Flags:
     coverage = views.resized(inside.astype(np.float32), grid, cv2.INTER_AREA)
     coverage += np.random.default_rng(0).normal(0, JITTER, grid) * (coverage > 0)
     coverage = views.resized(coverage, inside.shape, cv2.INTER_CUBIC)
-    lab, cells = outline.color_cells(pixels)
+    lab, cells = color_cells(pixels)
     near, patch = np.ones_like(coverage), len(pixels) / grid[0]
     found = outline.log_odds(lab, cells, coverage, near, memory.colors, patch) > 0
     return np.asarray(found & views.grown(inside, ASTRAY) | core(inside, ASTRAY))
@@ -103,7 +106,7 @@ def edged(step: LearnStep, examples: Sequence[Example]) -> LearnStep:
     """The step with an edge network, if its colors alone leave an outline that this mends."""
     mapping = step.mapping
     sizes = [np.abs(one.departure(one.labels > 0)).max(axis=1) for one in examples]
-    if not sizes or any(one.look is not one.before for one in examples):
+    if not sizes or not all(one.is_sharp for one in examples):
         return step
     least = LEAST_SHARE * float(np.median(np.concatenate(sizes))) / 255
     spared = _any_colors()

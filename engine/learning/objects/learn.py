@@ -13,14 +13,25 @@ from engine.features.weights import ModelError
 from engine.learning import facts
 from engine.learning.bake.swatches import bend, named_colors
 from engine.learning.colors import fit_colors
-from engine.learning.objects.choice import LEAST_OUTLINED, needs_objects, outlined
+from engine.learning.objects.choice import (
+    LEAST_OUTLINED,
+    PROMINENT,
+    explain_most,
+    objects_in,
+    outlined,
+)
 from engine.learning.objects.edges import edged, fit_object_edges
+from engine.learning.objects.effects import Steps, effects_around, without_effects
+from engine.learning.objects.lasso import tightened
+from engine.learning.objects.look import fit_look
 from engine.learning.objects.regions import Example, core, example_of, labelled
 from engine.learning.objects.teach import LATTICE_BYTES, teach
 from engine.learning.pair import Pair
+from engine.learning.spatial.separate import separate
+from engine.learning.weigh.weights import weigh
 from engine.lut.compact import storable
 from engine.lut.mapping import Lattice
-from engine.objects import views
+from engine.steps.grain import GrainStep
 from engine.steps.learn import LearnSettings, LearnStep
 from engine.steps.objects import ObjectsStep
 from engine.steps.protocol import Step
@@ -33,16 +44,22 @@ OWN_SHARE = 0.01  # Of the object's pixels.
 
 @dataclass(frozen=True, eq=False)
 class Regions:
-    """The recolored regions of the pairs, and whether they are to be learned as objects."""
+    """The recolored regions of the pairs, and whether they are to be learned as objects.
+
+    Attributes:
+        early, late: the local effects around objects, which the examples are then without.
+    """
 
     examples: Sequence[Example]
     as_objects: bool
     settings: LearnSettings
+    early: Steps = ()
+    late: Steps = ()
 
     @property
     def are_the_edit(self) -> bool:
-        """Whether things were recolored and nothing else was done, so no local effect either."""
-        if self.as_objects or not self.examples or self._has_look():
+        """Whether things were recolored, so that no further local effect is to be looked for."""
+        if self.as_objects or not (self.examples and all(one.is_sharp for one in self.examples)):
             return self.as_objects
         covered = np.mean([(example.labels > 0).mean() for example in self.examples])
         return bool(covered > LEAST_COVERED and outlined(self.examples) > LEAST_OUTLINED)
@@ -58,7 +75,7 @@ class Regions:
             Pair(
                 example.before,
                 example.after if self._has_look() else example.before,
-                weight=example.weight * ~views.grown(example.labels > 0, 4),
+                weight=example.outside,
             )
             for example in self.examples
         ]
@@ -77,7 +94,7 @@ class Regions:
         return range(1, max(int(example.labels.max()) for example in self.examples) + 1)
 
     def _has_look(self) -> bool:
-        return any(example.look is not example.before for example in self.examples)
+        return any(example.has_look for example in self.examples)
 
     def _pixels(self, number: int) -> tuple[Bytes, Bytes]:
         """(n, 3) colors before and after, without an object's mixed edge if it is thick enough."""
@@ -107,25 +124,68 @@ class Regions:
 
 
 def find_regions(
-    pairs: list[Pair], settings: LearnSettings, progress: Progress
-) -> tuple[list[Pair], Regions]:
-    """The weighed pairs with what there is to say of this stage, and their regions."""
+    pairs: list[Pair], given: Sequence[Pair], settings: LearnSettings, progress: Progress
+) -> tuple[Regions, tuple[facts.Fact, ...]]:
+    """The regions of weighed pairs, and what there is to say of this stage."""
     forced = settings.target == "objects"
     if forced:
         patch_model(progress)
     some = pairs[:: math.ceil(len(pairs) / MOST_PAIRS)]
-    examples = labelled([example_of(pair, soft=forced) for pair in some])
-    if not any(example.labels.any() for example in examples):
-        noted = [pairs[0].noting(facts.NoObject()), *pairs[1:]] if forced else pairs
-        return noted, Regions((), False, settings)
-    by_colors = settings.target == "colors" or settings.conflicts or settings.unseen == "keep"
-    masked = any(pair.mask is not None for pair in pairs)
-    as_objects = forced or (not by_colors and needs_objects(examples, masked))
-    if as_objects:
+    some = some if _goes_by_colors(settings) else [tightened(pair, forced) for pair in some]
+    examples = _examples(some, settings)
+    notes: tuple[facts.Fact, ...] = (facts.NoObject(),) if forced else ()
+    if regions := _as_objects(examples, some, given, settings):
         try:
             patch_model(progress)
+            return regions, ()
         except ModelError:
-            pairs, as_objects = [pairs[0].noting(facts.NoModel()), *pairs[1:]], False
-    if not as_objects and any(pair.resampled for pair in pairs):
-        examples = []
-    return pairs, Regions(examples, as_objects, settings)
+            notes = (facts.NoModel(),)
+    return Regions(
+        () if any(pair.resampled for pair in pairs) else examples, False, settings
+    ), notes
+
+
+def _examples(pairs: Sequence[Pair], settings: LearnSettings) -> list[Example]:
+    """The weighed pairs with their labels, or none if no region was recolored."""
+    soft = settings.target == "objects"
+    looks = [fit_look(pair, soft) for pair in pairs]
+    if _goes_by_colors(settings) and any(look.model for look in looks):
+        return []
+    if not soft and all(look.model and look.prominence < PROMINENT for look in looks):
+        return []
+    examples = labelled([example_of(*both, soft) for both in zip(pairs, looks, strict=True)])
+    return examples if any(example.labels.any() for example in examples) else []
+
+
+def _goes_by_colors(settings: LearnSettings) -> bool:
+    return bool(settings.target == "colors" or settings.conflicts or settings.unseen == "keep")
+
+
+def _as_objects(
+    examples: Sequence[Example],
+    pairs: Sequence[Pair],
+    given: Sequence[Pair],
+    settings: LearnSettings,
+) -> Regions | None:
+    """The objects, if colors and local effects can't explain the examples without them."""
+    masked, forced = any(pair.mask is not None for pair in pairs), settings.target == "objects"
+    if _goes_by_colors(settings) or not (examples := objects_in(examples, masked, forced)):
+        return None
+    certain = masked or forced or all(example.is_sharp for example in examples)
+    early, late = effects_around(examples, pairs, given, settings)
+    if any(step.kind != GrainStep.kind for step in (*early, *late)):
+        plain = [without_effects(*both, early, late) for both in zip(examples, pairs, strict=True)]
+        examples = objects_in(_examples(list(map(weigh, plain)), settings), masked, forced)
+    if not (examples and (forced or explain_most(examples))):
+        return None
+    if not certain and _are_dodging(pairs, given, settings):
+        return None
+    return Regions(examples, True, settings, early, late)
+
+
+def _are_dodging(pairs: Sequence[Pair], given: Sequence[Pair], settings: LearnSettings) -> bool:
+    """Whether no object is left once dodging and burning are taken out."""
+    plain = separate(pairs, given, settings).color_pairs
+    if not any(isinstance(fact, facts.Dodged) for pair in plain for fact in pair.facts):
+        return False
+    return not objects_in(_examples(list(map(weigh, plain)), settings), False, False)

@@ -1,7 +1,7 @@
 """Fit the memories of objects to pictures in which their pixels are known."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 from engine.base.blas import one_blas_thread
 from engine.base.progress import Progress
 from engine.color.pixels import Bytes, Floats
-from engine.learning.objects.collage import small_template
+from engine.learning.objects.collage import GRID, enlarged_views, small_template, sources_of
 from engine.learning.objects.regions import Example
+from engine.learning.objects.spared import LookAlikes, look_alike_boxes
 from engine.lut.mapping import Lattice
 from engine.objects import views
-from engine.objects.memory import CLUSTER_UNIT, MOST_CLUSTERS, READOUT, ObjectMemory
-from engine.objects.outline import color_cells, color_histogram
+from engine.objects.histograms import color_cells, color_histogram
+from engine.objects.memory import CLUSTER_UNIT, MOST_CLUSTERS, READOUT, ObjectMemory, Spared
 from engine.objects.search import search
 from engine.objects.views import Box, resized
 
@@ -34,7 +35,8 @@ def teach(
     """One memory for each change, by ridge regression on the patches of several views.
 
     A first fit then searches the mirrored pictures, and the views that it takes teach as well. So
-    whatever it would mistake for an object is learned from close up (hard negative mining).
+    whatever it would mistake for an object is learned from close up (hard negative mining). What
+    resembles an object in those views and was left alone is remembered as its look-alikes.
     """
     cells = np.concatenate([color_cells(example.before)[1].ravel() for example in examples])
     owners = np.concatenate([example.labels.ravel() for example in examples])
@@ -42,17 +44,54 @@ def teach(
         color_histogram(cells, (owners == index + 1).astype(np.float32))
         for index in range(len(changes))
     ]
-    small = [small_template(examples, index + 1) for index in range(len(changes))]
-    patches = _Patches(len(changes))
+    patches, small = _Patches(len(changes)), []
+    for number in range(1, len(changes) + 1):
+        small.append(small_template(sources := sources_of(examples, number)))
+        for pixels, cover in enlarged_views(sources):
+            patches.remember(views.patches_of(pixels, GRID**2), cover, number - 1)
     for done, example in enumerate(examples):
         progress("Learning what was edited", 0.6 * done / len(examples))
-        for box, count in _views(example.labels, example.crop.size):
-            patches.look(example, box, count)
+        patches.look(example, list(_views(example.labels, example.crop.size)))
     first = patches.memories(RIDGE * len(examples), small, colors, changes)
+    alike = list(map(LookAlikes, first))
     for done, example in enumerate(examples):
         progress("Learning what was edited", 0.6 + 0.4 * done / len(examples))
-        search(first, example.crop, partial(patches.look, example, mirrored=True))
-    return patches.memories(RIDGE * len(examples), small, colors, changes)
+        _mine(first, example, patches, alike)
+    memories = patches.memories(RIDGE * len(examples), small, colors, changes)
+    return tuple(
+        replace(memory, spared=_spared(own)) for memory, own in zip(memories, alike, strict=True)
+    )
+
+
+def _mine(
+    first: Sequence[ObjectMemory], example: Example, patches: "_Patches", alike: list[LookAlikes]
+) -> None:
+    """Learn from the views that a search takes, and from closer ones in an unchanged picture.
+
+    The first fit has learned to pass over that picture as the overview shows it. So the search
+    would not look closer, and its look-alikes would be unknown at any other size.
+    """
+
+    def look(boxes: Sequence[tuple[Box, int]], mirrored: bool = True) -> list[Floats]:
+        seen = patches.look(example, boxes, mirrored)
+        for (box, _), view in zip(boxes, seen, strict=True):
+            part = views.slices(box, example.labels.shape)
+            for number, own in enumerate(alike, 1):
+                own.add(view, example.before[part], example.labels[part] == number)
+        return seen
+
+    search(first, example.crop, look)
+    if not example.labels.any():
+        (overview,) = example.crop.look([(views.WHOLE, views.OVERVIEW_PATCHES)])
+        closer = views.shared_out(look_alike_boxes(first, overview), example.crop.size)
+        look([(box, count // 2) for box, count in closer], mirrored=False)
+
+
+def _spared(alike: LookAlikes) -> Spared | None:
+    if len(patches := alike.patches()) < PATCHES_PER_CLUSTER:
+        return None
+    with one_blas_thread():
+        return Spared(_clusters(patches), alike.colors())
 
 
 class _Patches:
@@ -62,19 +101,28 @@ class _Patches:
         self._normal, self._moments = np.zeros((READOUT, READOUT)), np.zeros((READOUT, objects))
         self._members: list[list[Floats]] = [[] for _ in range(objects)]
 
-    def look(self, example: Example, box: Box, count: int, mirrored: bool = False) -> Floats:
-        patches = example.crop.look(box, count, mirrored)
-        labels = example.labels[views.slices(box, example.labels.shape)]
+    def look(
+        self, example: Example, boxes: Sequence[tuple[Box, int]], mirrored: bool = False
+    ) -> list[Floats]:
+        seen = example.crop.look(boxes, mirrored)
+        for (box, _), patches in zip(boxes, seen, strict=True):
+            self._add(patches, example.labels[views.slices(box, example.labels.shape)])
+        return seen
+
+    def _add(self, patches: Floats, labels: Bytes) -> None:
         design = np.ones((patches.shape[0] * patches.shape[1], READOUT), np.float32)
         design[:, :-1] = patches.reshape(len(design), -1)
         with one_blas_thread():
             self._normal += design.T @ design
-            for index, members in enumerate(self._members):
-                inside = (labels == index + 1).astype(np.float32)
-                covered = resized(inside, patches.shape, cv2.INTER_AREA)
+            for index in range(len(self._members)):
+                covered = self.remember(patches, (labels == index + 1).astype(np.float32), index)
                 self._moments[:, index] += covered.ravel() @ design
-                members.append(patches[covered > np.clip(0.8 * covered.max(), 0.1, 0.5), -1])
-        return patches
+
+    def remember(self, patches: Floats, inside: Floats, index: int) -> Floats:
+        """Keep the patches that lie on an object for its clusters; say how much it covers each."""
+        covered: Floats = resized(inside, patches.shape, cv2.INTER_AREA)
+        self._members[index].append(patches[covered > np.clip(0.8 * covered.max(), 0.1, 0.5), -1])
+        return covered
 
     def memories(
         self,

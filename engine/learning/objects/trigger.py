@@ -1,4 +1,4 @@
-"""Whether to look for objects at all. Most pairs are spared that, and the import of OpenCV."""
+"""Whether to look for objects at all. Most lossless pairs are spared that, and OpenCV's import."""
 
 from collections.abc import Sequence
 
@@ -13,19 +13,12 @@ UNCHANGED = 3  # Levels, which most pixels of an unchanged pair stay within even
 
 
 def may_show_objects(pairs: Sequence[Pair], settings: LearnSettings) -> bool:
-    """Whether a weighed pair has a recolored region, or could be contradicted by another."""
-    if settings.window != (1, 1):
+    """Whether a weighed pair may be more than a color edit, or be contradicted by another."""
+    if settings.window != (1, 1) or not pairs:
         return False
-    if settings.target == "objects":
+    if settings.target == "objects" or any(pair.regions is not None for pair in pairs):
         return True
-    if any(pair.regions is not None and pair.regions.any() for pair in pairs):
-        return True
-    return len(pairs) > 1 and is_selective(pairs)
-
-
-def is_selective(pairs: Sequence[Pair]) -> bool:
-    """Whether most of each picture was left alone."""
-    return bool(pairs) and all(map(_is_mostly_unchanged, pairs))
+    return len(pairs) > 1 and all(map(_is_mostly_unchanged, pairs))
 
 
 def _is_mostly_unchanged(pair: Pair) -> bool:

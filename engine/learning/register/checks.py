@@ -14,7 +14,9 @@ GLANCE = 96  # Rows, and as many columns.
 BRIGHTEST_MEDIAN = 8  # Three stops above white. HDR highlights go further, but not half a picture.
 MOST_FILLED_COLORS = 64  # A few flats may all be meant to become one color.
 SMALLEST_HALD = 16  # Nodes a side.
-ROUGHEST_HALD = 3.5  # Levels: the median second difference between nodes. Rounding makes up to 2.
+# Levels: the median second difference between nodes. Rounding makes up to 2, and a look makes more
+# where the nodes are few. Subsampled chroma shows at both ends of a run of reds, which adjoin.
+ROUGHEST_HALD, LOOK_BEND, ROUGHEST_ENDS = 2.5, 112, 12
 FLAT_ART_COLORS = 256
 BLENDED_COLORS = 4  # Times as many colors: more than any redrawing adds.
 
@@ -63,7 +65,8 @@ def _checked_mask(mask: Pixels, before: Pixels) -> Bytes:
 def is_drawn(pixels: Pixels) -> bool:
     """Whether most pixels repeat their neighbor, as those of pixel art do."""
     rows = pixels[:: max(1, len(pixels) // 32)]
-    return bool(rows.shape[1] > 1 and (rows[:, 1:] == rows[:, :-1]).all(axis=2).mean() > 0.5)
+    repeats = (rows[:, 1:] == rows[:, :-1]).all(axis=2)
+    return bool(2 * np.count_nonzero(repeats) > repeats.size)
 
 
 def lost_flat_colors(pair: Pair, *, resampled: bool) -> bool:
@@ -108,8 +111,9 @@ def _require_lossless_hald(before: Pixels, after: Pixels) -> None:
     nodes = (*nodes[:2], nodes[2][::step])
     if any(np.abs(identity[..., at] - nodes[at] * 255 / (side - 1)).max() > 1 for at in range(3)):
         return
-    bends = (np.abs(np.diff(table - identity, 2, axis=axis)).max(axis=3) for axis in (1, 2))
-    if max(np.median(bend) for bend in bends) > ROUGHEST_HALD * max(1, 32 / side):
+    greens, reds = (np.abs(np.diff(table - identity, 2, axis=axis)).max(axis=3) for axis in (1, 2))
+    rough = max(np.median(greens), np.median(reds)) > max(ROUGHEST_HALD, LOOK_BEND / side)
+    if rough or min(np.median(reds[..., 0]), np.median(reds[..., -1])) > ROUGHEST_ENDS:
         raise HuememoError(
             "the before picture is a Hald image, and the after picture was compressed, blurred or "
             "given grain, which mixes its colors. Export it as a PNG or TIFF, with only color "

@@ -22,6 +22,7 @@ FITTED_PIXELS = 12_000
 SETTLED = 0.05  # Pixels. A smaller step ends the work at one width.
 MOST_DISTORTION = 0.2
 SEARCHED_WIDTH = 96
+TILTS = (0, -15, 15)  # Degrees, besides the quarter turns.
 SIZES = 0.88 ** np.arange(11)  # Of `after`, as shares of the largest that fits in `before`.
 
 
@@ -112,6 +113,12 @@ def _by_color(before: Bytes, after: Bytes) -> Matrix:
     share = SEARCHED_WIDTH / max(before.shape)
     target = cv2.resize(before, None, fx=share, fy=share, interpolation=cv2.INTER_AREA)
     best, most = stretch(after, before) @ _to_pixels(after), -1.0
+    height, width = target.shape[:2]
+    tilts = [cv2.getRotationMatrix2D((width / 2, height / 2), tilt, 1) for tilt in TILTS]
+    tilted = [
+        cv2.warpAffine(target, tilt, (width, height), borderMode=cv2.BORDER_REPLICATE)
+        for tilt in tilts
+    ]
     for turns in range(4):
         turned = np.ascontiguousarray(np.rot90(after, turns))
         rotation = np.linalg.matrix_power(np.array([[0, 1, 0], [-1, 0, 0], [0, 0, 1]]), turns)
@@ -119,15 +126,15 @@ def _by_color(before: Bytes, after: Bytes) -> Matrix:
             size = (np.array(turned.shape[1::-1]) * scale).astype(int).clip(1).tolist()
             template = cv2.resize(turned, size, interpolation=cv2.INTER_AREA)
             # Blurred, it still matches a card that is seen at an angle.
-            whole, part = (
-                cv2.GaussianBlur(side, (0, 0), max(size) / 24) for side in (target, template)
-            )
-            _, score, _, (x, y) = cv2.minMaxLoc(
-                cv2.matchTemplate(whole, part, cv2.TM_CCOEFF_NORMED)
-            )
-            if score > most:
-                place = np.array([[1, 0, x], [0, 1, y], [0, 0, 1]]) @ _to_pixels(template)
-                best, most = stretch(target, before) @ place @ rotation, score
+            part, *wholes = (_blurred(side, max(size) / 24) for side in (template, *tilted))
+            for tilt, whole in zip(tilts, wholes, strict=True):
+                _, score, _, (x, y) = cv2.minMaxLoc(
+                    cv2.matchTemplate(whole, part, cv2.TM_CCOEFF_NORMED)
+                )
+                if score > most:
+                    place = np.array([[1, 0, x], [0, 1, y], [0, 0, 1]]) @ _to_pixels(template)
+                    upright = np.linalg.inv(np.vstack([tilt, (0, 0, 1)]))
+                    best, most = stretch(target, before) @ upright @ place @ rotation, score
     return best
 
 

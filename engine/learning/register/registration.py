@@ -28,8 +28,8 @@ from engine.learning.register.transform import (
     squared_transform,
     stretch,
 )
-from engine.learning.repeats import Repeats, find_repeats
-from engine.learning.sample.charts import is_chart
+from engine.learning.repeats import Repeats, drifts, find_repeats
+from engine.learning.sample.charts import is_chart, redrawn_charts
 from engine.learning.subsample import (
     Subsample,
     contrast_of,
@@ -66,7 +66,8 @@ def register(pair: Pair, index: int = 0) -> Pair:
     with located(pair.name):
         given = checked(replace(pair, index=index))
         best = _best_candidate(given)
-    pair = replace(best.pair, pointwise=best.repeats.agree and not best.pair.resampled)
+    agree = best.repeats.agree and not best.pair.resampled
+    pair = replace(best.pair, pointwise=agree and not drifts(best.repeats, best.view))
     if not pair.pointwise and lost_flat_colors(given, resampled=pair.resampled):
         return pair.noting(Blended())
     return pair
@@ -84,7 +85,16 @@ def _best_candidate(pair: Pair) -> _Candidate:
 
         for transform in slid_transforms(pair):
             best = _better(best, _by_whole_pixels(pair, squared_transform(pair, transform)))
-    return best or _by_search(pair)
+    return best or (_as_chart(pair) if drawn else None) or _by_search(pair)
+
+
+def _as_chart(pair: Pair) -> _Candidate | None:
+    """A photo of a color card, laid on its reference by the colors of the patches."""
+    if is_drawn(pair.before):
+        return None
+    trials = (_by_warp(redrawn, None, 0) for redrawn in redrawn_charts(pair))
+    cards = [card for card in trials if card and is_chart(card.pair)]
+    return max(cards, key=lambda card: similarity(card.view), default=None)
 
 
 def _better(best: _Candidate | None, rival: _Candidate | None) -> _Candidate | None:
@@ -170,7 +180,7 @@ def _by_search(pair: Pair) -> _Candidate:
         resampled = resample_pair(pair, transform, RESAMPLED_PIXELS)[0]
         candidate = _candidate(resampled.noting(*moves_of(pair, transform)))
     if found < EXACT_SIMILARITY and (
-        warped := _by_warp(pair, transform if matched else None, candidate)
+        warped := _by_warp(pair, transform if matched else None, similarity(candidate.view))
     ):
         return warped
     if matched or _related(tiled(candidate.pair)):
@@ -184,15 +194,18 @@ def _by_search(pair: Pair) -> _Candidate:
     )
 
 
-def _by_warp(pair: Pair, transform: Matrix | None, affine: _Candidate) -> _Candidate | None:
-    """The pair under perspective, and then lens distortion, as far as each fits clearly better."""
+def _by_warp(pair: Pair, transform: Matrix | None, to_beat: float) -> _Candidate | None:
+    """The pair under perspective, and then lens distortion, as far as each fits clearly better.
+
+    `to_beat` is the similarity without either.
+    """
     from engine.learning.register.perspective import find_warps, unwarped
     from engine.learning.register.resample import resample_pair
     from engine.learning.register.search import reduced
 
     if min(*pair.before.shape[:2], *pair.after.shape[:2]) < SMALLEST_WARPED:
         return None
-    best, least = None, min(1 - FOUND_SIMILARITY, WARP_GAIN * (1 - similarity(affine.view)))
+    best, least = None, min(1 - FOUND_SIMILARITY, WARP_GAIN * (1 - to_beat))
     small, chart = reduced(pair), None
     # A grid of patches matches itself in the wrong places too, so `transform` may mislead.
     for start in (

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.color.pixels import Floats, Pixels
+from engine.learning.backdrop import surplus
 from engine.learning.pair import Pair
 from engine.learning.sample.pixels import Picks, Places, pick
 from engine.learning.sample.samples import CELL, BlockMeans, ChangeOf, Samples, cells, pooled
@@ -24,6 +25,7 @@ SIDE, STRIDE = len(LARGE), 4
 # With fewer, noisy pixels teach more than their means.
 FEWEST_BLOCKS, MOST_BLOCKS = 256, 25_000
 FLAT_WEIGHT = 0.2  # What a flat block is worth, in noise-free pixels.
+BACKDROP_SHARE = 0.15  # Of the blocks, when noise is measured. A clear sky stays below it.
 BUSY_VARIANCE = 30  # Levels squared. In the pilot fit, a block this busy counts a quarter.
 ROUNDING_VARIANCE = 0.1
 STEEPER, LEAST_CONTOUR, CONTOUR_SHARE = 2, 10, 0.01  # A factor, levels, and of the blocks.
@@ -72,6 +74,7 @@ class Blocks:
         before = self.before.clip(0, 255)
         predicted = (before + pilot(before.reshape(-1, 3)).reshape(before.shape)).clip(0, 255)
         band, parts, noises = np.log2(1 + self.busyness).astype(np.intp), [], []
+        typical = ~surplus(before[:: SIDE + 1], BACKDROP_SHARE)
         for profile in (LARGE, SMALL):
             means = self._means(profile)
             # Where an edit bends, the mean change of a block is not the change of its mean color.
@@ -79,10 +82,12 @@ class Blocks:
             bend = (change - _mean(predicted, profile) + means.colors) * (means.clipped == 0)
             parts.append(replace(means, change=means.change + bend))
             squares = (parts[-1].residual(change) ** 2).mean(axis=1)
-            by_band = np.bincount(band, squares) / np.maximum(np.bincount(band), FEWEST_REPEATS)
+            by_band = np.bincount(band, squares * typical) / np.bincount(band, typical).clip(
+                FEWEST_REPEATS
+            )
             noises.append(np.maximum.accumulate(by_band)[band] + ROUNDING_VARIANCE)
         # The errors along one edge go together and don't average out, hence the square.
-        worth = np.minimum(np.quantile(noises[0], 0.1) / np.hstack(noises), 1) ** 2
+        worth = np.minimum(np.quantile(noises[0][typical], 0.1) / np.hstack(noises), 1) ** 2
         return replace(pooled(parts), weight=(np.tile(self.weight, 2) * worth).astype(np.float32))
 
     @property

@@ -4,17 +4,17 @@ Pixel by pixel, the photo's grain would all map to one color, which posterizes, 
 the patches are never quite as wide as in the reference. So only each patch's middle teaches.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from engine.color.pixels import Bytes, Floats
+from engine.color.pixels import Bytes, Floats, white_of
 from engine.learning import facts
 from engine.learning.pair import Pair
 from engine.learning.sample.samples import Samples, clipping
 from engine.learning.sample.training_set import FOLDS, TrainingSet
-from engine.learning.subsample import Flags, Subsample, contrast_of, overview
+from engine.learning.subsample import Flags, Subsample, contrast_of, overview, take
 
 PIXELS, GLANCE_PIXELS = 160_000, 10_000
 FLAT = 1  # Levels.
@@ -60,6 +60,26 @@ def is_chart(pair: Pair) -> bool:
     return bool(((before * after).sum(axis=0) > LEAST_CORRELATION * spreads).all())
 
 
+def redrawn_charts(pair: Pair) -> Iterator[Pair]:
+    """If `after` has patches, the pair with them alone, on a dark ground and then on a light one.
+
+    A reference often has other gaps than the card, or lies on a page, which misleads registration.
+    """
+    view = overview(Pair(pair.after, pair.after), PIXELS)
+    if len(patches := _patches(view.after, view.usable)) < FEWEST_PATCHES:
+        return
+    shown = np.zeros_like(view.usable)
+    for patch in patches:
+        shown[patch] = True
+    rows, columns = (np.flatnonzero(shown.any(axis=axis)) for axis in (1, 0))
+    card = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+    if shown[card].mean() > COVERED:
+        colors = take(pair.after, view.rows, view.columns)[card][..., :3]
+        for ground in (0, white_of(colors)):
+            after = np.where(shown[card][..., None], colors, ground).astype(colors.dtype)
+            yield replace(pair, after=after)
+
+
 def _medians(view: Subsample, boxes: Sequence[Box]) -> Floats:
     """(2, n, 3): the color of each box, before and after."""
     sides = np.stack([view.before, view.after])
@@ -82,25 +102,38 @@ def _is_flat(colors: Bytes, levels: int) -> Flags:
 
 
 def _middles(view: Subsample) -> list[Box]:
-    """The middle half of each patch, if there are enough for a chart."""
+    """The middle half of each patch that is even in `before`, if there are enough for a chart."""
+    middles, covered = [], 0
+    for patch in _patches(view.after, view.usable):
+        colors = view.before[:, *_middle(patch)].reshape(3, -1)
+        if np.median(np.abs(colors - np.median(colors, axis=1, keepdims=True))) < MOST_SPREAD:
+            middles.append(_middle(patch))
+            covered += view.usable[patch].size
+    enough = len(middles) >= FEWEST_PATCHES and covered > COVERED * view.usable.size
+    return middles if enough else []
+
+
+def _patches(colors: Bytes, usable: Flags) -> list[Box]:
+    """The box around each large, compact area of one color."""
     import cv2
 
-    flat = _is_flat(view.after, FLAT) & view.usable
+    flat = _is_flat(colors, FLAT) & usable
     regions = cv2.connectedComponentsWithStats(flat.view(np.uint8), connectivity=4)[2][1:]
     # Compression breaks the gaps into flat specks, which are much smaller than the patches.
-    areas = np.sort(regions[:, cv2.CC_STAT_AREA])[-FEWEST_PATCHES:]
-    middles, covered = [], 0
-    for left, top, width, height, area in regions[
-        regions[:, cv2.CC_STAT_AREA] > LEAST_PATCH * areas.min(initial=flat.size)
-    ].tolist():
-        box = _middle(top, height), _middle(left, width)
-        colors = view.before[:, *box].reshape(3, -1)
-        spread = np.median(np.abs(colors - np.median(colors, axis=1, keepdims=True)))
-        if area > COMPACT * width * height and spread < MOST_SPREAD and flat[box].all():
-            middles.append(box)
-            covered += area
-    return middles if len(middles) >= FEWEST_PATCHES and covered > COVERED * flat.size else []
+    areas = regions[:, cv2.CC_STAT_AREA]
+    large = areas > LEAST_PATCH * np.sort(areas)[-FEWEST_PATCHES:].min(initial=flat.size)
+    boxes = [
+        (slice(top, top + height), slice(left, left + width))
+        for left, top, width, height, area in regions[large].tolist()
+        if area > COMPACT * width * height
+    ]
+    # The page around a card is compact too, but its middle is another area.
+    return [box for box in boxes if flat[_middle(box)].all()]
 
 
-def _middle(start: int, length: int) -> slice:
-    return slice(start + length // 4, start + length - length // 4)
+def _middle(box: Box) -> Box:
+    rows, columns = (
+        slice(side.start + (side.stop - side.start) // 4, side.stop - (side.stop - side.start) // 4)
+        for side in box
+    )
+    return rows, columns

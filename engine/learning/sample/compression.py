@@ -15,13 +15,14 @@ from engine.color.icc import is_srgb
 from engine.color.pixels import Bytes
 from engine.learning.pair import Pair
 from engine.learning.sample.samples import ChangeOf
-from engine.learning.subsample import bands, crop, distance, luma
+from engine.learning.subsample import JPEG_BLOCK, bands, crop, dilate, distance, luma
 
 BLOCK = 16  # Pixels. Whole blocks compress alike wherever they lie.
 PROBED_PIXELS, RESTORED_PIXELS = 30_000, 1_000_000
 QUALITIES = range(30, 99)
 GHOST = 0.6  # At the true quality, the error is at most this share of that a few steps away.
 STEPS_AWAY = 3
+LEAST_UNCLIPPED = 0.05
 SUBSAMPLINGS = ("4:2:0", "4:2:2", "4:4:4")
 
 
@@ -32,7 +33,11 @@ def jpeg_quality(pair: Pair) -> int | None:
         return None
     probe = crop(pair, *bands(pair, PROBED_PIXELS, BLOCK)).after
     gray = np.rint(luma(np.moveaxis(probe, 2, 0))).astype(np.uint8)
-    errors = np.array([_error(_compressed(gray, quality), gray) for quality in QUALITIES]) + 0.02
+    # Where a channel was clipped on decoding, this is no longer the luma that the file held.
+    whole = ~dilate(((probe[..., :3] == 0) | (probe[..., :3] == 255)).any(axis=2), JPEG_BLOCK // 2)
+    whole |= whole.mean() < LEAST_UNCLIPPED
+    trials = (compressed(gray, quality) for quality in QUALITIES)
+    errors = np.array([_error(trial[whole], gray[whole]) for trial in trials]) + 0.02
     padded = np.pad(errors, STEPS_AWAY)
     depth = errors / np.minimum(padded[: -2 * STEPS_AWAY], padded[2 * STEPS_AWAY :]).clip(1e-9)
     return QUALITIES[int(depth.argmin())] if depth.min() < GHOST else None
@@ -45,7 +50,7 @@ def restored(pair: Pair, quality: int, pilot: ChangeOf) -> Pair:
     exact = colors + pilot(colors.reshape(-1, 3)).reshape(colors.shape)
     result = np.rint(exact).clip(0, 255).astype(np.uint8)
     after = pair.after.copy()
-    trials = (_compressed(result, quality, subsampling) for subsampling in SUBSAMPLINGS)
+    trials = (compressed(result, quality, subsampling) for subsampling in SUBSAMPLINGS)
     lost = result.astype(np.int16) - min(trials, key=lambda trial: _error(trial, after[..., :3]))
     if not np.ptp(after[::4, ::4, :3], axis=2).any():  # A gray picture lost no color.
         return pair
@@ -53,7 +58,8 @@ def restored(pair: Pair, quality: int, pilot: ChangeOf) -> Pair:
     return replace(pair, after=after)
 
 
-def _compressed(pixels: Bytes, quality: int, subsampling: str = "4:4:4") -> Bytes:
+def compressed(pixels: Bytes, quality: int, subsampling: str = "4:4:4") -> Bytes:
+    """The pixels as they come back from a JPEG."""
     file = BytesIO()
     Image.fromarray(pixels).save(file, "JPEG", quality=quality, subsampling=subsampling)
     return np.asarray(Image.open(file))

@@ -23,7 +23,7 @@ from engine.learning.sample.samples import (
     binned,
     cells,
     clipping,
-    merge,
+    means,
     pooled,
 )
 from engine.learning.subsample import Flags
@@ -36,7 +36,8 @@ JPEG_ROUNDS = 2  # Each makes the pilot fit of the next less biased.
 FOLDS, REGIONS = 4, 6  # A picture is cut into REGIONS x REGIONS parts, dealt out to the folds.
 # Levels of change, up to which a sample was left alone and from which it was plainly changed.
 LEFT, CHANGED = 2, 15
-DISPUTE = 2  # Levels from the mean of the pairs, which a quarter of the bins must exceed.
+# Levels from the mean of the pairs, and the share of the bins that must exceed them.
+DISPUTES = ((2, 0.25), (6, 0.08))
 SELECTIVE_SHARE = 0.25  # Of the samples. A whole look leaves fewer alone, and those by chance.
 CONFLICT_SHARE = 0.05  # Of the changed samples.
 
@@ -77,7 +78,7 @@ def sample(pair: Pair, pilot: Pilot | None, count: int = PIXELS) -> TrainingSet:
     places = choose_places(pair, count)
     picks = pick(pair, places)
     if (pair.resampled or is_noisy(picks)) and (blocks := pick_blocks(pair, places, picks)):
-        means = blocks.means().thinned(MOST_BLOCK_MEANS) if blocks.has_contours else None
+        block_means = blocks.means().thinned(MOST_BLOCK_MEANS) if blocks.has_contours else None
         if pilot is None:
             return _training_set(pair, blocks.rough(), blocks.places, noisy=True)
         source, quality = pair, None if pair.resampled else jpeg_quality(pair)
@@ -88,7 +89,7 @@ def sample(pair: Pair, pilot: Pilot | None, count: int = PIXELS) -> TrainingSet:
                 places = choose_places(source, count)
                 blocks = pick_blocks(source, places, pick(source, places)) or blocks
         found = _training_set(source, blocks.samples(model), np.tile(blocks.places, 2), noisy=True)
-        return replace(found, blocks=means)
+        return replace(found, blocks=block_means)
     taught = np.flatnonzero(picks.weight)
     if not len(taught):
         raise HuememoError(
@@ -109,15 +110,18 @@ def anchors(flats: Flats | None) -> TrainingSet:
 
 
 def pool(sets: Sequence[TrainingSet], conflicts: str | None = None) -> TrainingSet:
-    """One set of no greater size than any may have. Here a fold is made of whole pairs."""
+    """One set of no greater size than any may have. Here a fold is made of whole pairs, if all
+    were edited.
+    """
     if len(sets) <= 1:
         return sets[0] if sets else anchors(None)
     sets, found = _resolved(sets, conflicts)
     folds = [np.full_like(one.folds, at % FOLDS) for at, one in enumerate(sets)]
+    edited = [one for one in sets if not _is_unchanged(one)]
+    if 0 < len(edited) < len(sets):  # An unchanged pair can't predict the edit of another.
+        sets, folds = _tempered(sets, edited), [one.folds for one in sets]
     points, bins = pooled([one.points for one in sets]), pooled([one.bins for one in sets])
     certain = bins.weight > MOST_WEIGHT
-    parts = [bins.take(np.flatnonzero(certain))]
-    parts += [] if certain.all() else [binned(bins.take(np.flatnonzero(~certain)))]
     some = np.arange(0, len(points), len(points) // MOST_POINTS + 1)
     facts = (*(fact for one in sets for fact in one.facts), *found)
     disputed = any(one.disputed for one in sets) or _is_disputed(
@@ -126,26 +130,67 @@ def pool(sets: Sequence[TrainingSet], conflicts: str | None = None) -> TrainingS
     if disputed:  # Each pair has one vote, however many colors it shows.
         votes = [one.points.weight / one.points.weight.sum() for one in sets]
         points = replace(points, weight=np.hstack(votes) * (points.weight.sum() / len(sets)))
+        votes = [one.bins.weight / one.bins.weight.sum() for one in sets]
+        even = np.hstack(votes) * (bins.weight[~certain].sum() / len(sets))
+        bins = replace(bins, weight=np.where(certain, bins.weight, even))
+    parts = [bins.take(np.flatnonzero(certain))]
+    parts += [] if certain.all() else [binned(bins.take(np.flatnonzero(~certain)))]
     noisy = disputed or any(one.noisy for one in sets)
-    means = [one.blocks.thinned(MOST_BLOCK_MEANS // len(sets)) for one in sets if one.blocks]
+    block_means = [one.blocks.thinned(MOST_BLOCK_MEANS // len(sets)) for one in sets if one.blocks]
     blocks = None
-    if len(means) == len(sets):
+    if len(block_means) == len(sets):
         blocks = BlockMeans(
-            np.vstack([one.before for one in means]), np.vstack([one.after for one in means])
+            np.vstack([one.before for one in block_means]),
+            np.vstack([one.after for one in block_means]),
         )
     return TrainingSet(
         pooled(parts), points.take(some), np.hstack(folds)[some], noisy, facts, disputed, blocks
     )
 
 
+def _is_unchanged(training: TrainingSet) -> bool:
+    return not (np.abs(training.bins.change) > CHANGED).any() and bool(
+        np.median(np.abs(training.bins.change)) < LEFT / 4
+    )
+
+
+def _tempered(sets: Sequence[TrainingSet], edited: Sequence[TrainingSet]) -> Sequence[TrainingSet]:
+    """The sets, with the bins of unchanged pairs worth no more than changed bins usually are.
+
+    An unchanged pair has no noise, so its weights would drown a compressed pair's edit.
+    """
+    bins = pooled([one.bins for one in edited])
+    if not (changed := np.abs(bins.change).max(axis=1) > CHANGED).any():
+        return sets
+    most = np.median(bins.weight[changed])
+    return [
+        one
+        if one in edited
+        else replace(one, bins=replace(one.bins, weight=one.bins.weight.clip(0, most)))
+        for one in sets
+    ]
+
+
 def _is_disputed(bins: Samples) -> bool:
-    """Whether the bins that several pairs have in one cell differ by more than noise."""
+    """Whether the bins that several pairs have in one cell differ by more than noise.
+
+    A noisy pair's bins weigh little, but it may disagree all the same. So the plain mean is taken,
+    and each cell counts as much as its least certain bin.
+    """
     if not len(bins):
         return False
     cell = cells(bins.colors, CELL)
-    shared = np.bincount(cell)[cell] > 1
-    gaps = np.abs(bins.change - merge(bins, cell).change[cell]).max(axis=1)[shared]
-    return bool(shared.any() and np.average(gaps > DISPUTE, weights=bins.weight[shared]) > 0.25)
+    if not (shared := np.bincount(cell)[cell] > 1).any():
+        return False
+    gaps = np.abs(bins.change - means(bins.change, np.ones_like(bins.weight), cell)[cell]).max(
+        axis=1
+    )
+    least = np.full(len(bins), np.inf)
+    np.minimum.at(least, cell, bins.weight)
+    return any(
+        np.average(gaps[shared] > levels, weights=least[cell][shared]) > share
+        for levels, share in DISPUTES
+    )
 
 
 def _resolved(

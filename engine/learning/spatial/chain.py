@@ -10,7 +10,7 @@ from engine.color.pixels import Floats
 from engine.learning.spatial.scenes import Scene
 from engine.learning.spatial.sketch import Sketch, extra_terms
 from engine.spatial.effect import Effect, Kind
-from engine.spatial.light import encoded_of, linear_of
+from engine.spatial.light import encoded_of, linear_of, weighted_gray
 from engine.spatial.maps import sampled
 from engine.spatial.overview import Overview
 
@@ -77,6 +77,11 @@ class Chain:
         }
         return self.with_links([held.get(*each) for each in enumerate(self.links)])
 
+    def fixed_part(self) -> "Chain":
+        """Without the effects whose maps depend on the picture's colors."""
+        links = (link for link in self.links if isinstance(link, Sketch) or not link.kind.looks)
+        return self.with_links(list(links))
+
     def without(self, place: int) -> "Chain":
         """With one link fewer."""
         return self.with_links(self.links[:place] + self.links[place + 1 :])
@@ -118,6 +123,17 @@ class Chain:
     def result(self) -> Floats:
         """The same, encoded and clipped."""
         return encoded_of(self.color)
+
+    @cached_property
+    def tone_change(self) -> Floats:
+        """What the sketch adds to each sample's luma."""
+        reaching, leaving = self.up_to(self.middle), self.up_to(self.middle + 1)
+        return weighted_gray(leaving.result - reaching.result - self.sketch.extra)
+
+    @cached_property
+    def curve_size(self) -> float:
+        """The root mean square of that."""
+        return float(np.sqrt(np.square(self.tone_change).mean()))
 
     def continued(self, place: int, color: Floats) -> Floats:
         """The `result` if other colors reached the link at `place`, and the maps stayed."""

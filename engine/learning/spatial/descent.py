@@ -8,12 +8,22 @@ import numpy as np
 from engine.color.pixels import Floats
 from engine.learning.algebra import Doubles
 from engine.learning.spatial.chain import Chain, HeldEffect
-from engine.learning.spatial.loss import LEVEL, PRIOR, SKETCH_PRIOR, Loss, standard, stiffness
+from engine.learning.spatial.loss import (
+    LEVEL,
+    PRIOR,
+    SKETCH_PRIOR,
+    SLIGHT_CURVE,
+    Loss,
+    standard,
+    stiffness,
+)
 from engine.learning.spatial.sketch import TONE_TERMS
 from engine.spatial.light import linear_of, weighted_gray
 
 _NUDGE = 0.01  # Spreads, for finite differences.
 _DAMPING = 0.003
+_CURVE_STRIDE = 4  # Every so many samples are enough to measure the sketch's curve.
+_SHARE_COST, _WORTH_MIXING = 1e-4, 0.002
 _FAR = 0.1  # A chain whose loss is this much above the reference's has yet to find its footing.
 
 
@@ -33,19 +43,25 @@ def refined(
         rival: the loss to beat. The steps end once they gain too little to come near it.
     """
     damping = _DAMPING
+    earlier: list[Chain] = []
     # What a newly changed chain misses says nothing yet about which samples are outliers.
     far = loss.total(chain) > loss.each(loss.reference).mean() + _FAR
     for step in range(steps):
         near = Linearized(chain, loss, rare, loss.reference if far and not step else chain.result)
         for share in (1, 0.5, 0.2):
             trial, expected = near.stepped(damping, share)
+            trials = [trial]
             if loss.total(chain) - loss.total(trial) < expected / 2:
-                trial = min(trial, near.corrected(trial), key=loss.total)
+                trials.append(near.corrected(trial))
+            if mixture := near.mixed([*trials, *earlier[-2:]], loss):
+                trials.append(mixture)
+            trial = min(trials, key=loss.total)
             if (gain := loss.total(chain) - loss.total(trial)) > 0:
                 break
             damping *= 10
         else:
             break
+        earlier.append(chain)
         chain, damping = trial, damping / 4
         if gain < max(enough, loss.total(chain) - rival):
             break
@@ -80,6 +96,7 @@ class Linearized:
         roots = loss.roots(weighed_by) * telling.any(axis=0)
         self._roots = roots * telling
         self._terms = sketch.terms.at(chain.up_to(chain.middle).color)
+        some_terms = self._terms[::_CURVE_STRIDE, : sketch.terms.nodes.shape[1]].copy()
         self._terms *= (roots * _gain(chain, chain.middle + 1))[:, None]
         self._ridge = SKETCH_PRIOR / sketch.terms.spread.astype(np.float64) ** 2
         exact = self._terms.astype(np.float64)  # The terms are nearly dependent.
@@ -101,7 +118,9 @@ class Linearized:
             self._allow_for_maps(gram)
         self._solved = self._inverse @ self._across
         products = _products(self._columns, self._columns, self._across, self._solved)
-        stiff = np.array([stiffness(*free[2:]) for free in self._free])
+        if loss.curve_prior:
+            products += loss.curve_prior * self._curve_products(some_terms)
+        self._stiff = stiff = np.array([stiffness(*free[2:]) for free in self._free])
         self._normal = products[1:, 1:] + np.diag(stiff)
         self._gradient = products[1:, 0] - stiff * [standard(*free[2:]) for free in self._free]
 
@@ -120,15 +139,51 @@ class Linearized:
             if not (beyond := (step < low) | (step > high)).any():
                 break
             step, loose = step.clip(low, high), loose & ~beyond
-        effects, step = dict(self._chain.effects), share * step
+        step = share * step
+        expected = float(step @ (2 * self._gradient - self._normal @ step))
+        return _recolored(self._moved(step), self._solved @ np.r_[share, -step]), expected
+
+    def mixed(self, others: Sequence[Chain], loss: Loss) -> Chain | None:
+        """The best linear mixture with chains nearby, if it promises to beat them all.
+
+        The slopes leave out most of what the sketch does through the maps of late effects, so
+        steps overshoot in some directions and creep in others. As in Anderson's acceleration,
+        the results that are at hand tell by how much.
+        """
+        chain, spread = self._chain, self._chain.sketch.terms.spread
+
+        def misses(other: Chain) -> Floats:  # Of the samples, and of the priors.
+            values = (other.effects[at].values[name] for at, name, *_ in self._free)
+            away = [
+                standard(free[2], value) for free, value in zip(self._free, values, strict=True)
+            ]
+            sketch = other.sketch.coefficients.T * (SKETCH_PRIOR**0.5 / spread)
+            samples = (other.result - self._after) * self._roots
+            return np.r_[samples.ravel(), sketch.ravel(), self._stiff**0.5 * away]
+
+        own = misses(chain)
+        changes = np.array(list(map(misses, others))) - own
+        normal, gradient = changes @ changes.T, -changes @ own
+        shares = np.linalg.solve(normal + _SHARE_COST * np.eye(len(others)), gradient)
+        if shares @ gradient - max(0, *(2 * gradient - normal.diagonal())) < _WORTH_MIXING:
+            return None
+        steps = [
+            [
+                (other.effects[at].values[name] - value) / each.spread
+                for at, name, each, value in self._free
+            ]
+            for other in others
+        ]
+        moves = [(other.sketch.coefficients - chain.sketch.coefficients).T for other in others]
+        return _recolored(self._moved(shares @ np.array(steps)), np.tensordot(shares, moves, 1))
+
+    def _moved(self, step: Doubles) -> Chain:
+        """With the free parameters moved by so many spreads."""
+        effects = dict(self._chain.effects)
         for (at, name, each, value), move in zip(self._free, step.tolist(), strict=True):
             moved = float(min(max(value + move * each.spread, each.low), each.high))
             effects[at] = effects[at].but(**{name: moved})
-        chain = self._chain.with_links(
-            [effects.get(*each) for each in enumerate(self._chain.links)]
-        )
-        expected = float(step @ (2 * self._gradient - self._normal @ step))
-        return _recolored(chain, self._solved @ np.r_[share, -step]), expected
+        return self._chain.with_links([effects.get(*each) for each in enumerate(self._chain.links)])
 
     def corrected(self, chain: Chain) -> Chain:
         """A chain close to this one, with its sketch fitted again."""
@@ -155,6 +210,13 @@ class Linearized:
         gradient = shared[:, 0] - taken @ self._gradient
         moves = np.linalg.solve(own - taken @ shared[:, 1:].T, gradient)
         return float(moves @ gradient), moves
+
+    def _curve_products(self, terms: Floats) -> Doubles:
+        """The columns' products for the curve's prior. The sketch itself is still fitted freely."""
+        chain = self._chain
+        curves = terms @ weighted_gray(self._solved[:, : terms.shape[1]].astype(np.float32))
+        curves[:, 0] += chain.tone_change[::_CURVE_STRIDE]
+        return curves.T @ curves / (len(curves) * (SLIGHT_CURVE**2 + chain.curve_size**2))
 
     def _allow_for_maps(self, gram: Doubles) -> None:
         """Add to each column what its refit of the sketch does through the maps of late effects.

@@ -14,6 +14,8 @@ FLOOR = 0.6 * LEVEL  # No fit is expected to come closer than this.
 MIXING = 0.5  # The mean of several colors misses by about this share of their deviation.
 PRIOR = 0.002  # What a parameter costs at one spread from its usual value.
 SKETCH_PRIOR = 0.00005
+CURVE_PRIOR = 0.3  # What a large curve costs, for each unit of misfit.
+SLIGHT_CURVE = 4 * LEVEL  # Past this change of luma, its cost grows only as a logarithm.
 RARITY = 4  # How much more a rare parameter's first departure costs.
 
 
@@ -25,14 +27,18 @@ class Loss:
     Attributes:
         after: the samples that are to be met.
         reference: the result of that chain.
+        curve_prior: what the sketch's change of luma costs. An effect and a curve can often make
+            up for each other, and then any misfit decides how far both go. A `cautious` loss
+            prefers the smaller curve, the more so the greater the misfit.
     """
 
-    def __init__(self, chain: Chain) -> None:
+    def __init__(self, chain: Chain, *, cautious: bool = False, curve_prior: float = 0) -> None:
         self.after = np.hstack([scene.after for scene in chain.scenes])
         self.reference = chain.result
         scale = max(FLOOR, 1.5 * float(np.sqrt(np.median(self._squares(chain.result)))))
         self._variance = scale**2 + MIXING**2 * np.hstack([each.variance for each in chain.scenes])
         self._totals: WeakKeyDictionary[Chain, float] = WeakKeyDictionary()
+        self.curve_prior = CURVE_PRIOR * self.misfit(chain) if cautious else curve_prior
 
     def each(self, result: Floats) -> Floats:
         """For each sample."""
@@ -43,6 +49,8 @@ class Loss:
         if chain not in self._totals:
             sketch = chain.sketch
             cost = SKETCH_PRIOR * np.square(sketch.coefficients.T / sketch.terms.spread).sum()
+            if self.curve_prior:
+                cost += self.curve_prior * math.log1p((chain.curve_size / SLIGHT_CURVE) ** 2)
             for effect in chain.effects.values():
                 for name, each in effect.kind.parameters.items():
                     square = standard(each, effect.values[name]) ** 2
@@ -55,6 +63,10 @@ class Loss:
         misses = (self.after - chain.result) * self.roots(chain.result)
         shared = float((misses[:, 1:] * misses[:, :-1]).sum())
         return max(shared / max(float(np.square(misses).sum()), 1e-20), 0)
+
+    def misfit(self, chain: Chain) -> float:
+        """The part of the loss that is no noise."""
+        return float(self.each(chain.result).mean()) * self.structure(chain)
 
     def roots(self, result: Floats) -> Floats:
         """For each sample, the root of the weight that makes least squares lower this loss."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.color.pixels import Floats, Pixels, to_depth
+from engine.learning.backdrop import surplus
 from engine.learning.facts import Moved
 from engine.learning.pair import Pair
 from engine.learning.spatial.mosaic import blocks, mosaic_of
@@ -12,6 +13,7 @@ from engine.learning.subsample import as_srgb, take
 from engine.spatial.overview import SOURCE_SIDE, Overview, overview_of
 
 BLOCK = 4  # A sample is the middle 2 x 2 pixels of a block this wide.
+BACKDROP_SHARE = 0.15  # Of the blocks. A vignette or a glow shows best there.
 CHOICE = 3  # The flattest of so many neighboring blocks is taken.
 
 
@@ -52,6 +54,7 @@ def scene_of(pair: Pair, overview: Overview, count: int) -> Scene:
     before = listed(mosaic.before).clip(0, 1)
     variance = before[1:3, 1:3].var(axis=(0, 1)).mean(axis=0)
     usable = np.flatnonzero(listed(mosaic.usable[..., None]).all(axis=(0, 1, 2)))
+    usable = usable[~surplus(255 * before.diagonal().T[:, usable], BACKDROP_SHARE)]
     choice = min(max(round(len(usable) / count), 1), CHOICE)
     groups = usable[: len(usable) // choice * choice].reshape(-1, choice)
     chosen = groups[np.arange(len(groups)), variance[groups].argmin(axis=1)]

@@ -5,11 +5,17 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
+import numpy as np
+
 from engine.base.blas import one_blas_thread
+from engine.color.pixels import Floats, to_depth
+from engine.learning.backdrop import has_flat_subject
 from engine.learning.pair import Pair
 from engine.learning.register.checks import is_drawn
+from engine.learning.sample.compression import compressed, jpeg_quality
 from engine.learning.spatial.chain import Chain
 from engine.learning.spatial.descent import refined
+from engine.learning.spatial.dodging import without_dodging
 from engine.learning.spatial.edit import Edit
 from engine.learning.spatial.grain import grain_of
 from engine.learning.spatial.loss import Loss
@@ -18,6 +24,7 @@ from engine.learning.spatial.removal import colors_alone
 from engine.learning.spatial.scenes import overview_of_pair, scene_of
 from engine.learning.spatial.search import with_effects
 from engine.learning.spatial.sketch import extra_terms, unchanged
+from engine.learning.spatial.starts import UNSHARP_MASKS
 from engine.learning.spatial.texture import BLOCK, Texture
 from engine.steps.grain import MAX_SIZE
 from engine.steps.learn import LearnSettings
@@ -40,6 +47,7 @@ class Separated(NamedTuple):
     early: tuple[Step, ...]
     late: tuple[Step, ...]
     color_pairs: Sequence[Pair]
+    chain: Chain | None = None  # That the large effects were fitted in.
 
 
 def separate(pairs: Sequence[Pair], given: Sequence[Pair], settings: LearnSettings) -> Separated:
@@ -59,33 +67,48 @@ def separate(pairs: Sequence[Pair], given: Sequence[Pair], settings: LearnSettin
         chain = chain.then(unchanged(chain.result, extra_terms(scenes)))
         for _ in range(3):
             chain = refined(chain, Loss(chain), 1)
+        dodged = {}
         if count >= FEWEST_SAMPLES and all(map(_may_be_local, teachers)):
-            chain = with_effects(chain)
+            chain, found = without_dodging(with_effects(chain))
+            dodged = {pair: one for pair, one in zip(teachers, found, strict=True) if one}
         mosaics = [mosaic_of(pair, TEXTURE_PIXELS // len(teachers), 4 * BLOCK) for pair in teachers]
 
-        def texture_of(edit: Edit) -> Texture:
-            results = [
+        def results_of(edit: Edit) -> list[Floats]:
+            return [
                 edit.on(*each)[1] for each in zip(mosaics, map(overview, teachers), strict=True)
             ]
-            return Texture(mosaics, results)
 
         edit = Edit.of(chain)
-        texture = texture_of(edit)
-        if detailed := _with_detail(chain, teachers, texture.steepness, window):
-            edit, texture = detailed, texture_of(detailed)
+        results = results_of(edit)
+        texture = Texture(mosaics, results)
+        in_textures, at_edges = texture.steepness
+        if at_edges < SOFTER:  # Where all edges are faint, JPEG alone flattens them as much.
+            at_edges = Texture(mosaics, list(map(_saved_alike, teachers, results))).steepness[1]
+        if detailed := _with_detail(chain, teachers, (in_textures, at_edges), window):
+            edit, texture = detailed, Texture(mosaics, results_of(detailed))
         scale = max(pair.scale for pair in teachers)
         early, late = _steps(edit, scale)
-        if early or late:
-            pairs = colors_alone(pairs, edit, overview)
+        if early or late or dodged:
+            pairs = colors_alone(pairs, edit, overview, dodged)
     if grain := grain_of(texture):
         late += (replace(grain, size=min(grain.size * scale, MAX_SIZE)),)
-    return Separated(early, late, pairs)
+    return Separated(early, late, pairs, chain)
 
 
 def _may_be_local(pair: Pair) -> bool:
-    """A mask marks an edit as selective, and no effect turns a photo into flat art."""
-    flattened = is_drawn(pair.after) and not is_drawn(pair.before)
+    """A mask marks an edit as selective, and no effect turns a photo into flat art.
+
+    A strong vignette turns much of it black, though, and more exposure turns a backdrop white.
+    """
+    flattened = is_drawn(pair.after) and has_flat_subject(pair.after) and not is_drawn(pair.before)
     return not (pair.pointwise or pair.mask is not None or flattened)
+
+
+def _saved_alike(pair: Pair, result: Floats) -> Floats:
+    """The result, compressed as the pair's `after` was if that is a JPEG."""
+    if pair.resampled or not (quality := jpeg_quality(pair)):
+        return result
+    return to_depth(compressed(to_depth(result[..., :3], np.uint8), quality), np.float32)
 
 
 def _with_detail(
@@ -99,10 +122,7 @@ def _with_detail(
     longest = max(max(pair.before.shape[:2]) for pair in pairs)
     coarse = chain
     for at, effect in reversed(chain.effects.items()):
-        if (
-            effect.kind.name in ("contrast", "unsharp", "unsharp_light")
-            and 2 ** effect.values["radius"] * longest < FINEST_RADIUS
-        ):
+        if effect.kind in UNSHARP_MASKS and 2 ** effect.values["radius"] * longest < FINEST_RADIUS:
             coarse = coarse.without(at)
     # A window must do what the signs say. Resizing softens by itself.
     asked = window is not None or coarse is not chain

@@ -58,7 +58,7 @@ class Sketch:
 
     def on_samples(self, color: Floats) -> Floats:
         """The same, with the extra terms."""
-        return linear_of(_looked_up(self._table, encoded_of(color)) + self._extra)
+        return linear_of(_looked_up(self._table, encoded_of(color)) + self.extra)
 
     def on_pixels(self, pixels: Floats) -> Floats:
         """What becomes of (height, width, 3 or 4) sRGB floats."""
@@ -77,6 +77,12 @@ class Sketch:
         vars(other)["_table"] = self._table + F(amount) * self.terms.nodes[:, term, None].copy()
         return other
 
+    def cleared(self, freedom: float = 1) -> "Sketch":
+        """One that does nothing yet. Its terms of color have that share of their usual spread."""
+        spread = self.terms.spread.copy()
+        spread[: self.terms.nodes.shape[1]] *= freedom
+        return Sketch(replace(self.terms, spread=spread), np.zeros_like(self.coefficients))
+
     def with_extra(self, extra: Floats) -> "Sketch":
         """For other samples of the same scenes."""
         return Sketch(replace(self.terms, extra=extra), self.coefficients)
@@ -86,12 +92,16 @@ class Sketch:
         return self.terms.nodes @ self.coefficients[: self.terms.nodes.shape[1]]
 
     @cached_property
-    def _extra(self) -> Floats:
+    def extra(self) -> Floats:
+        """(3, samples): what the extra terms add."""
         return self.coefficients[self.terms.nodes.shape[1] :].T @ self.terms.extra.T
 
 
 def extra_terms(scenes: Sequence[Scene]) -> Floats:
-    """An affine change of color for each of several pairs, which may disagree; then fine detail."""
+    """An affine change of color for each of several pairs, which may disagree; then fine detail.
+
+    The pairs' changes sum to nothing. Otherwise they and the sketch could scale an early effect.
+    """
     detail = np.hstack([scene.detail for scene in scenes])
     gray = weighted_gray(detail)  # Sharpening treats faint and strong detail unlike the rest.
     detail = np.vstack([detail, *(gray / (1 + (gray / size) ** 2) for size in (0.004, 0.02))])
@@ -100,7 +110,10 @@ def extra_terms(scenes: Sequence[Scene]) -> Floats:
     before = np.hstack([scene.before for scene in scenes])
     affine = 0.1 * np.vstack([np.ones_like(before[0]), before, before[1] ** 2])
     owner = np.repeat(np.arange(len(scenes)), [len(scene.rows) for scene in scenes])
-    return np.vstack([*(affine * (owner == at) for at in range(len(scenes))), detail]).T.copy()
+    shares = (owner == np.arange(len(scenes))[:, None]).astype(np.float32)
+    return np.vstack(
+        [*(affine * (shares[at] - shares.mean(axis=0)) for at in range(len(scenes))), detail]
+    ).T.copy()
 
 
 def unchanged(color: Floats, extra: Floats) -> Sketch:

@@ -14,6 +14,8 @@ NOISE_QUANTILE = 0.35  # Low enough to measure noise even if half of the repeats
 NOISE_REACH = 7  # Compression has a long tail: it strays this many times its usual gap.
 MISFIT_REACH = 5  # Median residuals, by which the polynomial may miss a true color edit.
 UNTOUCHED_SHARE = 0.25
+LOOK_GAIN = 0.8  # The share of the error of "no change" that a look leaves at most.
+MOST_COVERED = 0.4  # Of the picture. More is a frame with all inside it, or a threshold.
 FITTED_PIXELS = 6000
 FEWEST_VOTES = 12
 
@@ -42,18 +44,31 @@ def overall_look(view: Subsample, noise: Floats) -> tuple[Bytes, float]:
     It is no change at all, or else a polynomial. Either is too stiff to follow one recolored or
     painted thing, which therefore stands out even if its colors occur nowhere else.
     """
+    from engine.learning.weigh.regions import wiped_out
+
     places = np.flatnonzero(view.usable)
     places = places[:: max(1, len(places) // FITTED_PIXELS)]
     before, after = (side.reshape(3, -1)[:, places] for side in (view.before, view.after))
     # A blank background is one color, which says little about the look.
     cell = cells(before, 8)
     weight = np.bincount(cell)[cell] ** -0.5
-    untouched = distance(before, after) <= noise.ravel()[places] / 2
-    if np.average(untouched, weights=weight) > UNTOUCHED_SHARE:
+    moved = distance(before, after)
+    untouched = weight * (moved <= noise.ravel()[places] / 2)
+    mostly_left = untouched.sum() > UNTOUCHED_SHARE * weight.sum()
+    if mostly_left and np.average(moved, weights=untouched) < ROUNDING:
         return view.before, 0.0
-    solution, median = robust_least_squares(_polynomial(before), after, 1, weight)
+    terms = _polynomial(before)
+    # The polynomial could reach colors that lie only under paint, which then would not stand out.
+    covered = wiped_out(view).take(places)
+    weight *= ~covered | (covered.mean() > MOST_COVERED)
+    solution, median = robust_least_squares(terms, after, 1, weight)
+    # A gentle look hides in the noise of single pixels, but still explains them better.
+    missed = np.abs(np.einsum("ic,in->cn", solution, terms) - after).max(axis=0)
+    if mostly_left and (untouched * missed).sum() > LOOK_GAIN * (untouched * moved).sum():
+        return view.before, 0.0
     look = np.einsum("ic,ihw->chw", solution, _polynomial(view.before))
-    return np.rint(look).clip(0, 255).astype(np.uint8), MISFIT_REACH * (median + 0.5)
+    misfit = 0.0 if mostly_left else MISFIT_REACH * (median + 0.5)
+    return np.rint(look).clip(0, 255).astype(np.uint8), misfit
 
 
 def _polynomial(colors: Bytes) -> Floats:

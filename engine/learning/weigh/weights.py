@@ -43,21 +43,21 @@ def weigh(pair: Pair) -> Pair:
     repeats = find_repeats(view)
     noise = tolerance(view, repeats)
 
-    from engine.learning.weigh.regions import classify
+    from engine.learning.weigh.regions import classify, filled
 
     look, misfit = overall_look(view, noise) if pair.mask is None else (view.before, 0)
     residual = distance(view.after, look)
     outliers = view.usable & (residual > noise + misfit)
     if pair.mask is not None:  # All that was edited inside a mask was meant.
         return replace(pair, regions=outliers * np.uint8(OBJECT))
-    regions = classify(view, outliers, residual)
+    regions = classify(view, outliers, residual, float(noise.min()) / 2)
     kinds = np.where(regions.objects, OBJECT, SELECTION * regions.recolored).astype(np.uint8)
-    paint = _unexplained(regions.paint, view, repeats, noise)
+    paint = _unexplained(regions.paint, regions.foreign, view, repeats, noise)
     # Compression smears specks of color. They are better left out, but are not worth a note.
     plain = paint & (np.abs(luma(view.after) - luma(look)) > noise / 2)
     facts = painted(paint) if plain.sum() >= FEWEST_PIXELS or paint.mean() > SPECKS else ()
     pair = replace(pair, regions=kinds * outliers).noting(*facts)
-    return _without(pair, view, dilate(paint, SOFT_RIM))
+    return _without(pair, view, dilate(filled(paint), SOFT_RIM))
 
 
 def resolve_conflicts(pair: Pair, conflicts: str | None) -> Pair:
@@ -111,10 +111,13 @@ def resolve_conflicts(pair: Pair, conflicts: str | None) -> Pair:
     return _without(pair.noting(*facts), view, dropped | odd)
 
 
-def _unexplained(paint: Flags, view: Subsample, repeats: Repeats, noise: Floats) -> Flags:
+def _unexplained(
+    paint: Flags, foreign: Flags, view: Subsample, repeats: Repeats, noise: Floats
+) -> Flags:
     """The regions of `paint` that no color edit could have made.
 
-    A steep one, such as a threshold, wipes texture too, but treats equal colors alike.
+    A steep one, such as a threshold, wipes texture too, but treats equal colors alike. Where
+    no repeat speaks either way, as for an erased thing of rare colors, `foreign` texture decides.
     """
     from engine.learning.weigh.regions import regions_with
 
@@ -122,9 +125,9 @@ def _unexplained(paint: Flags, view: Subsample, repeats: Repeats, noise: Floats)
     ends = np.stack([repeats.first, repeats.second])
     rows, columns = np.divmod(ends, paint.shape[1])
     apart = np.maximum(np.ptp(rows, axis=0) / len(paint), np.ptp(columns, axis=0) / paint.shape[1])
-    confirmed = np.zeros(paint.size, np.int8)
-    confirmed[ends[:, apart > FAR]] = 1
-    proof = np.where(contradicted, CONTRADICTION, -confirmed.reshape(paint.shape))
+    confirmed = np.zeros_like(paint)
+    confirmed.put(ends[:, apart > FAR], True)
+    proof = np.where(contradicted, CONTRADICTION, np.where(confirmed, -1, foreign))
     return regions_with(paint, proof, STRAYS * CONTRADICTION)
 
 

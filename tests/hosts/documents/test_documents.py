@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from engine.color.icc import in_profile
 from engine.color.pixels import to_depth
-from engine.images.layers.composite import composite, in_profile
+from engine.images.layers.composite import composite
 from engine.images.layers.flat import distance
 from engine.images.picture import with_alpha
 from engine.images.reading import read_document, read_rgb

@@ -4,7 +4,7 @@ import imagecodecs
 import numpy as np
 import pytest
 import tifffile
-from PIL import Image
+from PIL import Image, ImageFilter
 
 import engine
 from engine.color.pixels import to_depth
@@ -160,6 +160,28 @@ def test_an_indexed_image_has_its_colormap_recolored(gimp, indexed, warm):
 
     gimp("select(image, 0, 0, 9, 9)")
     assert "Select > None" in gimp("call('apply-recipe', image, recipe=recipe)")[1]
+
+
+@pytest.mark.parametrize("effect", ["vignette", "softening"])
+def test_a_colormap_refuses_what_varies_by_place(gimp, indexed, tmp_path, effect):
+    if effect == "vignette":
+        across = np.linspace(-1, 1, len(PHOTO)) ** 2
+        after = np.uint8(PHOTO * (1 - 0.3 * (across[:, None] + across))[..., None])
+    else:
+        after = np.array(Image.fromarray(PHOTO).filter(ImageFilter.GaussianBlur(1)))
+    engine.learn(PHOTO, after).save(recipe := tmp_path / "local.huememo")
+    status, message = gimp("call('apply-recipe', image, recipe=recipe)", recipe=recipe)
+    assert status == "execution-error" and "Image > Mode > RGB" in message
+    assert (gimp.pixels(LAYER, "R'G'B' u8") == indexed).all()
+
+
+def test_a_match_of_an_indexed_image_looks_at_the_picture(gimp, indexed, tmp_path, no_model):
+    look = engine.match(warmed(PHOTO))
+    look.save(recipe := tmp_path / "match.huememo")
+    assert gimp("call('apply-recipe', image, recipe=recipe)", recipe=recipe)[0] == "success"
+    expected = look.apply(indexed)
+    assert distance(expected, indexed).mean() > 2
+    assert distance(gimp.pixels(LAYER, "R'G'B' u8"), expected).max() <= 1
 
 
 def test_reducing_an_indexed_image_merges_entries(gimp, indexed):

@@ -6,11 +6,10 @@ import numpy as np
 
 from engine.base.errors import HuememoError
 from engine.base.threads import in_parallel
-from engine.color.icc import is_srgb
+from engine.color.icc import in_profile, is_srgb
 from engine.color.pixels import to_depth, white_of
 from engine.images.color_models import as_rgb, rgb_profile_of
 from engine.images.layers.binary import Cursor
-from engine.images.layers.composite import in_profile
 from engine.images.layers.document import (
     Blending,
     Box,
