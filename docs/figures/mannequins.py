@@ -7,6 +7,7 @@ WIDTH, HEIGHT = 480, 720
 # The radius along each limb, in pixels.
 UPPER_ARM, FOREARM = (17, 16.5, 15, 13, 12), (12, 13.5, 12, 9.5, 7.5)
 THIGH, SHIN = (30, 29, 26, 21, 18), (18, 19.5, 19, 14, 10, 9)
+TANK_TOP = (((240, 150), (32, 62)), ((172, 165), (27, 75)), ((308, 165), (27, 75)))  # Its holes.
 
 
 class Canvas:
@@ -43,12 +44,30 @@ def _limb(shape, start, angle, length, radii, share=1.0, loose=0):
     return start + step
 
 
-def mannequin(backdrop, head, complexion, cloth, random):
-    """A picture and its skin. `head` is RGB, then its coverage and its skin, each from 0 to 255."""
+def _hand(arm, wrist, angle, side, random):
+    """Add a palm and a thumb to an arm, and give the shapes of its fingers, open or curled."""
+    _limb(arm, wrist, angle - side * 0.7, 32, (7, 5, 3.6))
+    fingers, curl, spread = [], random.uniform(0, 1), random.uniform(0, 1)
+    for offset in (-0.42, -0.14, 0.14, 0.42):
+        knuckle = _limb(arm, wrist, angle + offset, 27, (7, 5.5, 4.2))
+        finger, way = np.zeros_like(arm), angle + offset * spread
+        joint = _limb(finger, knuckle, way, 16 - 6 * abs(offset), (4.2, 3.8))
+        _limb(finger, joint, way - side * curl, 16 - 9 * curl, (3.8, 3.4, 3))
+        fingers.append(finger)
+    return fingers
+
+
+def mannequin(backdrop, head, complexion, cloth, sleeve, random):
+    """A picture and its skin.
+
+    Args:
+        head: RGB, then its coverage and its skin, each from 0 to 255.
+        sleeve: 1 reaches the elbow and 2 the wrist; 0 bares the shoulders and the top of the chest.
+    """
     canvas, blank = Canvas(backdrop, random), np.zeros((HEIGHT, WIDTH), np.uint8)
     shirt, shorts = blank.copy(), blank.copy()
-    sleeve, trousers = random.uniform(0, 0.6), random.choice((0.2, 0.6, 2))
-    arms = []
+    trousers = random.choice((0.2, 0.6, 2))
+    arms, fingers = [], []
     for side in (-1, 1):
         leg, shoe, hip = blank.copy(), blank.copy(), np.array([240 + 29 * side, 375])
         angle = side * random.uniform(-0.03, 0.16)
@@ -61,22 +80,27 @@ def mannequin(backdrop, head, complexion, cloth, random):
             _limb(shorts, knee, angle - side * 0.06, 145, SHIN, 0.9, 9)
         arm, shoulder = blank.copy(), np.array([240 + 58 * side, 182])
         angle, bend = side * random.uniform(0.12, 0.45), side * random.uniform(-0.9, 0.3)
-        wrist = _limb(arm, _limb(arm, shoulder, angle, 105, UPPER_ARM), angle + bend, 92, FOREARM)
-        for finger in (-0.24, -0.08, 0.08, 0.24):
-            _limb(arm, wrist, angle + bend + finger, 52 - 30 * abs(finger), (7, 6, 4, 3.3, 2.8))
-        _limb(arm, wrist, angle + bend - side * 0.7, 30, (7, 4.5, 3.2))
+        elbow = _limb(arm, shoulder, angle, 105, UPPER_ARM)
+        wrist = _limb(arm, elbow, angle + bend, 92, FOREARM)
+        fingers += _hand(arm, wrist, angle + bend, side, random)
         arms.append(arm)
-        _limb(sleeves := blank.copy(), shoulder, angle, 105, UPPER_ARM, sleeve, 4)
-        shirt |= sleeves
+        if sleeve:
+            _limb(shirt, shoulder, angle, 105, UPPER_ARM, min(sleeve, 1), 4)
+        if sleeve > 1:
+            _limb(shirt, elbow, angle + bend, 84, FOREARM, sleeve - 1, 4)
     canvas.paint(shorts, cloth[1], False)
     torso = [(222, 152), (258, 152), (302, 170), (288, 290), (298, 365), (182, 365), (192, 290)]
     cv2.fillPoly(body := blank.copy(), [np.array([*torso, (178, 170)])], 1)
-    canvas.paint(body, cloth[0], False)
-    for arm in arms:
-        canvas.paint(arm, complexion, True)
-    canvas.paint(shirt, cloth[0], False)
     _limb(neck := blank.copy(), np.array([240, 125]), 0, 38, (16, 16, 24))
-    canvas.paint(neck, complexion, True)
+    bare = [*fingers, *arms, neck] if sleeve else [*fingers, body | neck | arms[0] | arms[1]]
+    canvas.paint(body, cloth[0], False)
+    for part in bare:
+        canvas.paint(part, complexion, True)
+    if not sleeve:
+        for center, radii in TANK_TOP:
+            cv2.ellipse(body, center, radii, 0, 0, 360, 0, -1)
+        shirt = body & ~np.bitwise_or.reduce([*arms, *fingers])
+    canvas.paint(shirt, cloth[0], False)
     small = cv2.resize(head.astype(np.float32), (84, 104))
     cover, part = small[..., 3] / 255, np.s_[40:144, 198:282]
     canvas.pixels[part] += cover[..., None] * (small[..., :3] - canvas.pixels[part])

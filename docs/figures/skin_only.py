@@ -7,6 +7,7 @@ and brick teach what skin is not.
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import cycle
 
 import cv2
 import numpy as np
@@ -49,6 +50,7 @@ WARMTH = np.float32([1.035, 1.01, 0.975])
 LENIENCE = 1.12  # Real limbs are less like drawn ones than like each other.
 # CIELAB's mean lightness, a and b.
 COMPLEXIONS = ((80, 10, 13), (62, 14, 24), (45, 16, 22), (28, 11, 12))
+SLEEVES = (0.5, 0, 2, 0, 2, 0.3, 0, 2, 0, 1.5)
 CLOTH = (
     (235, 235, 232),
     (30, 30, 36),
@@ -95,12 +97,12 @@ def pictures() -> Iterator[tuple[np.ndarray, np.ndarray]]:
     random, mask = np.random.default_rng(0), skin_of(collins, COLLINS)
     cover = cv2.ellipse(np.zeros_like(mask), (227, 75), (70, 58), 0, 0, 360, 255, -1) | mask * 255
     backdrops = [*others, data.rocket(), tinted(data.brick(), (150, 150, 155))]
-    for number, backdrop in enumerate(backdrops):
+    for number, (backdrop, sleeve) in enumerate(zip(cycle(backdrops), SLEEVES)):
         complexion = COMPLEXIONS[number % len(COMPLEXIONS)]
         head = np.dstack([with_complexion(collins, mask, complexion), cover, mask * 255])
         cloth = np.array(CLOTH)[random.permutation(len(CLOTH))]
         color = 255 * lab2rgb(np.array(complexion, float))
-        yield mannequin(backdrop, head[12:182, 156:294], color, cloth, random)
+        yield mannequin(backdrop, head[12:182, 156:294], color, cloth, sleeve, random)
     for picture in others:
         yield picture, np.zeros(picture.shape[:2], np.uint8)
 
