@@ -26,6 +26,9 @@ class Box(NamedTuple):
         height = min(self.y + self.height, other.y + other.height) - y
         return Box(x, y, width, height) if width > 0 and height > 0 else None
 
+    def grown(self, margin: int) -> Box:
+        return Box(self.x - margin, self.y - margin, *(side + 2 * margin for side in self[2:]))
+
     def union(self, other: Box) -> Box:
         x, y = min(self.x, other.x), min(self.y, other.y)
         width = max(self.x + self.width, other.x + other.width) - x

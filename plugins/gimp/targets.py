@@ -101,8 +101,11 @@ class Layers:
 
     def recolor(self, engine: Engine, look: Look, label: str) -> Task[list[str]]:
         """Change the document in one undo step at the very end, or not at all."""
+        needs = yield from engine.needs(look).steps()
+        self._require_unmoved()
         shadows, streams = [], []
-        for layer, box in self.parts:
+        for layer, selected in self.parts:
+            box = selected.grown(needs.reach).overlap(bounds(layer)) or selected
             name, layout = encoding(layer)
             rows = Cover(layer, box, name, label) if layer.is_group() else Rows(layer, box, name)
             mask = selection_reader(self.image, box)

@@ -55,7 +55,7 @@ class Stage:
         needs = yield from engine.needs(look).steps()
         parts = {self._now: [self._part(target, needs) for target in self._plan.targets]}
         if all_frames:
-            parts.update((yield from self._other_frames()))
+            parts.update((yield from self._other_frames(needs.reach)))
         parts = {at: [one for one in some if one.width > 0] for at, some in parts.items()}
         if not needs.placed:  # All frames go together, and so get one palette.
             parts = {self._now: [*chain(*parts.values())]}
@@ -81,7 +81,7 @@ class Stage:
             layer = self._paint_layer(layer, layer, None)
             layer.setInheritAlpha(True)
         if target.route is not Route.FLATTENED:
-            area = self._plan.selected_part(area)
+            area = self._plan.selected_part(area, needs.reach)
         self.results.append(Result(target, layer, area))
         if target.route is Route.LIVE:
             keep = partial(self._texts.__setitem__, nodes.key(layer))
@@ -99,7 +99,7 @@ class Stage:
         """The copy's own object for a node, which sends its steps to the copy's history."""
         return nodes.find(self.copy, node.uniqueId())
 
-    def _other_frames(self) -> Task[dict[int, list[layers.Layer]]]:
+    def _other_frames(self, reach: int) -> Task[dict[int, list[layers.Layer]]]:
         """The parts of the keyframes that don't show now, by their time."""
         results = defaultdict(list)
         for result in self.results:
@@ -111,7 +111,7 @@ class Stage:
         for number, at in enumerate(sorted(results)):
             _go_to(self.copy, at)
             for target, layer, _ in results[at]:
-                area = self._plan.selected_part(layer.bounds())
+                area = self._plan.selected_part(layer.bounds(), reach)
                 read = partial(_read_at, target.layer, at)
                 part = target.surface._replace(read=read).part(area, self._plan.selection)
                 parts[at].append(part._replace(write=partial(self._write, layer, area, at)))

@@ -12,7 +12,6 @@ from .qt import QtCore
 from .reading import Reader, Surface
 from .scratch import selection_for
 
-_CONTEXT = 32  # Pixels read around a selection: more than any recipe's window reaches.
 _NAMES_LISTED = 3
 _LETTERS_QUOTED = 40
 _KINDS = {
@@ -61,14 +60,14 @@ class Plan:
             if keys.isdisjoint(map(nodes.key, nodes.lineage(layer)[1:])):
                 self._add(layer, is_chosen=True)
 
-    def selected_part(self, bounds: QtCore.QRect) -> QtCore.QRect:
-        """What must be read of these bounds."""
+    def selected_part(self, bounds: QtCore.QRect, reach: int = 0) -> QtCore.QRect:
+        """What must be read of these bounds, for a look that sees `reach` pixels around each."""
         if (selection := self.selection) is None:
             return bounds
         selected = QtCore.QRect(selection.x(), selection.y(), selection.width(), selection.height())
         if not bounds.intersects(selected):
             return QtCore.QRect()
-        return bounds.intersected(selected.adjusted(-_CONTEXT, -_CONTEXT, _CONTEXT, _CONTEXT))
+        return bounds.intersected(selected.adjusted(-reach, -reach, reach, reach))
 
     def describe(self) -> str:
         """What Apply will do, for the dialog to say beforehand."""

@@ -4,6 +4,9 @@ import numpy as np
 import skimage.data
 
 from engine.color.profiles import rgb_profile
+from engine.recipe.filter import Filter
+from engine.spatial.detail import Response
+from engine.steps.detail import DetailStep
 
 ADOBE_RGB = rgb_profile(
     np.array([[0.64, 0.33], [0.21, 0.71], [0.15, 0.06]]), np.array([0.3127, 0.329]), 563 / 256
@@ -31,6 +34,15 @@ def write_negative(path):
     corners = [f"{r} {g} {b}" for b in (1, 0) for g in (1, 0) for r in (1, 0)]
     path.write_text("\n".join(["LUT_3D_SIZE 2", *corners]))
     return str(path)
+
+
+def write_double_exposure(path):
+    """Two windows in a row, which together mix in the pixels 40 rows and columns away."""
+    weights = np.zeros((41, 41), np.float32)
+    weights[::40, ::40], weights[20, 20] = 0.25, -1
+    look = Filter([DetailStep(weights, Response()._asdict()) for _ in range(2)])
+    look.save(path)
+    return look
 
 
 def distance(a, b):

@@ -9,7 +9,15 @@ from PIL import Image, ImageFilter
 import engine
 from engine.color.pixels import to_depth
 from engine.color.profiles import linear_srgb_profile
-from tests.hosts.samples import ADOBE_RGB, colors_in, distance, photo, warmed, with_alpha
+from tests.hosts.samples import (
+    ADOBE_RGB,
+    colors_in,
+    distance,
+    photo,
+    warmed,
+    with_alpha,
+    write_double_exposure,
+)
 from tests.hosts.warm_engine import recorded
 
 pytestmark = pytest.mark.hosts
@@ -116,6 +124,24 @@ def test_a_window_leaves_no_seam_between_strips(gimp, png, tmp_path):
     script = "image = load(path); call('apply-recipe', image, recipe=recipe)"
     assert gimp(script, path=png(wide), recipe=tmp_path / "soft.huememo")[0] == "success"
     assert distance(gimp.pixels(LAYER, "R'G'B' u8"), look.apply(wide)).max() <= 1
+
+
+@pytest.mark.parametrize("chosen", ["layer", "group"])
+def test_a_window_sees_the_pixels_around_the_selection(gimp, png, tmp_path, chosen):
+    look = write_double_exposure(recipe := tmp_path / "double.huememo")
+    script = f"""
+        image = load(path)
+        group = add_group(image, "group")
+        layer = add_layer(image, path, "layer", parent=group)
+        add_layer(image, white, "shade", parent=group).set_mode(Gimp.LayerMode.MULTIPLY)
+        select(image, 10, 60, 70, 50)
+        call("apply-recipe", image, [{chosen}], recipe=recipe)
+    """
+    white = png(np.full_like(PHOTO, 255), "white")
+    assert gimp(script, path=png(PHOTO), white=white, recipe=recipe)[0] == "success"
+    expected = PHOTO.copy()
+    expected[60:110, 10:80] = look.apply(PHOTO)[60:110, 10:80]
+    assert distance(gimp.pixels(chosen, "R'G'B' u8"), expected).max() <= 1
 
 
 @pytest.mark.parametrize(

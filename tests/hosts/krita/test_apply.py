@@ -12,6 +12,7 @@ from engine.recipe.about import About
 from engine.recipe.filter import Filter
 from tests.hosts.krita.art import difference, scene
 from tests.hosts.krita.remote import SRGB, TYPES
+from tests.hosts.samples import write_double_exposure
 from tests.hosts.warm_engine import cold, recorded
 
 pytestmark = pytest.mark.hosts
@@ -114,6 +115,22 @@ def test_feathered_selection_on_a_layer_that_leaves_the_canvas(krita, look):
     krita.trigger("deselect")
     krita.apply(krita.choose("teal"))
     assert difference(krita.pixels("Photo", area), look.apply(pixels)) <= 1
+
+
+def test_a_window_sees_the_pixels_around_the_selection(krita, tmp_path):
+    look = write_double_exposure(tmp_path / "double.huememo")
+    pixels = scene(200, 170)
+    krita.new_document(200, 170)
+    krita.add_layer("Photo", pixels)
+    mask = np.zeros((170, 200), np.uint8)
+    mask[60:110, 10:80] = 255
+    krita.select_pixels(mask)
+    dialog = krita.choose("teal")
+    krita.pick_file(dialog.open_button, tmp_path / "double.huememo")
+    krita.wait(lambda: dialog.model.recipe.recipe != "teal" and dialog.is_idle(), "the recipe")
+    krita.apply(dialog)
+    expected = np.where(mask[..., None], look.apply(pixels), pixels)
+    assert difference(krita.pixels("Photo"), expected) <= 1
 
 
 def test_a_shared_file_shows_as_text_is_remembered_and_joins_the_library(krita, look, tmp_path):
