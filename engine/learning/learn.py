@@ -24,6 +24,7 @@ from engine.learning.sample.flats import split_flats
 from engine.learning.sample.own_space import own_space
 from engine.learning.sample.training_set import anchors, pool, sample
 from engine.learning.spatial.doubt import restrained
+from engine.learning.spatial.pivot import separate_pivot
 from engine.learning.spatial.separate import separate
 from engine.learning.weigh.weights import resolve_conflicts, weigh
 from engine.steps.grain import GrainStep
@@ -60,7 +61,8 @@ def learn_steps(
     early: Sequence[Step]
     late: Sequence[Step]
     color_pairs: Sequence[Pair] = pairs
-    if regions and regions.are_the_edit:
+    only_regions = regions is not None and regions.are_the_edit
+    if regions and only_regions:
         early, late, chain = regions.early, regions.late, None
     else:
         progress("Looking for local effects", 0)
@@ -74,6 +76,9 @@ def learn_steps(
 
     with one_blas_thread():
         progress("Reading the colors", 0)
+        pivot: Sequence[Step] = ()
+        if settings.spatial and not (flats or charts or space or only_regions):
+            pivot, color_pairs = separate_pivot(color_pairs, given, chain)
         sets = [
             sample(resolve_conflicts(pair, settings.conflicts), pilot_fit) for pair in color_pairs
         ]
@@ -90,7 +95,7 @@ def learn_steps(
     if model.stepped:  # To the smooth model that effects are found with, steps look like grain.
         late = [step for step in late if step.kind != GrainStep.kind]
     if settings.spatial:
-        steps = restrained((*early, *steps, *late), colors, chain, pairs, color_pairs)
+        steps = (*pivot, *restrained((*early, *steps, *late), colors, chain, pairs, color_pairs))
 
     pairs = [pair.noting(*notes) for pair in pairs[:1]] + pairs[1:]
     taught = [*exact_pairs, *charts, *pairs]

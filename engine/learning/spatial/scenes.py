@@ -12,6 +12,7 @@ from engine.learning.spatial.mosaic import blocks, mosaic_of
 from engine.learning.subsample import as_srgb, take
 from engine.spatial.overview import SOURCE_SIDE, Overview, overview_of
 
+MOST_PAIRS = 4  # That are searched. The effects are then taken out of them all.
 BLOCK = 4  # A sample is the middle 2 x 2 pixels of a block this wide.
 BACKDROP_SHARE = 0.15  # Of the blocks. A vignette or a glow shows best there.
 CHOICE = 3  # The flattest of so many neighboring blocks is taken.

@@ -21,7 +21,7 @@ from engine.learning.spatial.grain import grain_of
 from engine.learning.spatial.loss import Loss
 from engine.learning.spatial.mosaic import mosaic_of
 from engine.learning.spatial.removal import colors_alone
-from engine.learning.spatial.scenes import overview_of_pair, scene_of
+from engine.learning.spatial.scenes import MOST_PAIRS, overview_of_pair, scene_of
 from engine.learning.spatial.search import with_effects
 from engine.learning.spatial.sketch import extra_terms, unchanged
 from engine.learning.spatial.starts import UNSHARP_MASKS
@@ -31,7 +31,6 @@ from engine.steps.learn import LearnSettings
 from engine.steps.local import LocalStep
 from engine.steps.protocol import Step
 
-MOST_PAIRS = 4  # That are searched. The effects are then taken out of them all.
 SAMPLES, FEWEST_SAMPLES = 4096, 300
 DETAIL_PIXELS, DETAIL_BAND = 160_000, 96
 TEXTURE_PIXELS = 50_000
