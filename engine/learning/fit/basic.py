@@ -5,14 +5,17 @@ red, green, blue and luma, so any set of them is a ridge regression, and stepwis
 cross-validation picks the set.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
 
+from engine.color.pixels import Floats
 from engine.learning.algebra import Doubles
 from engine.learning.fit.terms import BLUE, GREEN, LUMA, RED, Term, coordinates
 from engine.learning.fit.trend import Trend
+from engine.learning.fit.working_space import SRGB, WIDE, WorkingSpace
 from engine.learning.sample.training_set import FOLDS, TrainingSet
 
 KNOTS = 1021  # A quarter of a level apart.
@@ -71,19 +74,50 @@ def adjustments() -> dict[str, Adjustment]:
     }
 
 
-def fit_basic(training: TrainingSet) -> tuple[Trend, bool]:
-    """The basic edit, and whether all its adjustments keep grays gray.
+@dataclass(frozen=True, eq=False)
+class Basic:
+    """The chosen adjustments, as curves in a working space.
+
+    Attributes:
+        score: their error on regions that were left out, times their penalties.
+    """
+
+    names: frozenset[str]
+    curves: Trend
+    space: WorkingSpace
+    score: float
+
+    @property
+    def neutral(self) -> bool:
+        """Whether they all keep grays gray."""
+        return self.names <= _neutral()
+
+    def change(self, colors: Floats) -> Floats:
+        """The change of (n, 3) sRGB colors, all in levels."""
+        return self.space.in_srgb(colors, self.curves.change(self.space.of(colors)))
+
+
+def fit_basic(training: TrainingSet) -> Basic:
+    """The basic edit, in the working space in which it predicts best.
 
     Pairs that are `disputed` predict nothing of each other, and still get their mean COMPROMISE.
     """
     some = np.arange(0, len(training.points), len(training.points) // MOST_POINTS + 1)
-    points, folds = training.points.take(some), training.folds[some]
+    few = replace(training, points=training.points.take(some), folds=training.folds[some])
+    plain = _fit_in(SRGB, few, (frozenset(), _neutral()))
+    wide = _fit_in(WIDE, few, (plain.names,))
+    return wide if NEUTRAL * wide.score < plain.score else plain
+
+
+def _fit_in(space: WorkingSpace, training: TrainingSet, starts: Sequence[frozenset[str]]) -> Basic:
+    points, folds = space.samples(training.points), training.folds
     knots = np.rint(coordinates(points.colors) * (KNOTS - 1)).astype(np.intp)
     basis = _basis()
     owner = np.repeat(list(adjustments()), [len(one.basis) for one in adjustments().values()])
     places = {name: np.flatnonzero(owner == name) for name in adjustments()}
     # The targets are the last column, so one Gram matrix for each fold holds all that is needed.
-    columns = np.dstack([sum(basis[axis, knots[axis]] for axis in AXES), points.change])
+    functions = np.asarray(sum(basis[axis, knots[axis]] for axis in AXES))
+    columns = np.dstack([functions, points.change])
     weight = points.weight[:, None] * (np.abs(points.clipped) < 0.5)
     columns *= np.sqrt(weight / max(weight.sum(), 1e-9))[..., None]
     parts = (columns[folds == fold].reshape(-1, len(owner) + 1) for fold in range(FOLDS))
@@ -105,26 +139,43 @@ def fit_basic(training: TrainingSet) -> tuple[Trend, bool]:
         used = np.concatenate([*(places[name] for name in places if name in names), [len(owner)]])
         return grams.take(used, axis=1).take(used, axis=2)
 
+    def left_out(names: frozenset[str]) -> tuple[Doubles, Doubles]:
+        """For each fold, its Gram matrix and the coefficients that the other folds give."""
+        held = grams_of(names)
+        return held, solve(held.sum(axis=0) - held)
+
     @cache
     def score(names: frozenset[str]) -> float:
-        held = grams_of(names)
-        found = solve(held.sum(axis=0) - held)
-        error = np.sqrt((found.mT @ held @ found).sum() + ROUNDING**2)
-        # On few colors, many adjustments fit alike. One of its usual strength is the likelier.
-        error *= np.exp((found[:, :-1] ** 2).sum(axis=1).mean() / (2 * OBSERVATIONS))
-        return float(error * np.prod([adjustments()[name].penalty for name in sorted(names)]))
+        held, found = left_out(names)
+        return _score((found.mT @ held @ found).sum(), found, names)
 
     def descend(names: frozenset[str]) -> frozenset[str]:
         best = min([names, *(names ^ {name} for name in adjustments())], key=score)
         return names if best == names else descend(best)
 
-    neutral = frozenset(name for name, one in adjustments().items() if one.penalty < TINTING)
-    names = min(map(descend, (frozenset(), neutral)), key=score)
+    names = min(map(descend, starts), key=score)
     names |= COMPROMISE if training.disputed else frozenset()
-    found = solve(grams_of(names).sum(axis=0, keepdims=True))[0, :-1, 0]
-    curves = (basis[..., np.isin(owner, list(names))] @ found).astype(np.float32)
+    used, found = np.isin(owner, list(names)), solve(grams_of(names).sum(axis=0, keepdims=True))
+    curves = (basis[..., used] @ found[0, :-1, 0]).astype(np.float32)
     tables = ((Term({axis: 1}, 1), curves[axis, :, None, None]) for axis in AXES if names)
-    return Trend(tuple(tables)), names <= neutral
+    # Errors in different spaces don't compare, so the last one is measured in sRGB.
+    given, found = training.points, left_out(names)[1]
+    change = (functions[..., used] @ found[folds, :-1])[..., 0].astype(np.float32)
+    squares = (given.residual(space.in_srgb(given.colors, change)) ** 2).mean(axis=1)
+    final = _score(np.average(squares, weights=given.weight), found, names)
+    return Basic(names, Trend(tuple(tables)), space, final)
+
+
+def _neutral() -> frozenset[str]:
+    return frozenset(name for name, one in adjustments().items() if one.penalty < TINTING)
+
+
+def _score(mean_square: float, found: Doubles, names: frozenset[str]) -> float:
+    """The error of some adjustments with the coefficients `found`, times their penalties."""
+    error = np.sqrt(mean_square + ROUNDING**2)
+    # On few colors, many adjustments fit alike. One of its usual strength is the likelier.
+    error *= np.exp((found[:, :-1] ** 2).sum(axis=1).mean() / (2 * OBSERVATIONS))
+    return float(error * np.prod([adjustments()[name].penalty for name in sorted(names)]))
 
 
 @cache

@@ -56,7 +56,8 @@ class Choice:
 def choose_trend(training: TrainingSet) -> Choice:
     """Try no change, a basic edit, a table with steps, and last a Gaussian process on the rest."""
     points, tolerance = training.points, NOISY_TOLERANCE if training.noisy else CLEAN_TOLERANCE
-    basic, neutral = fit_basic(training)
+    basic = fit_basic(training)
+    neutral = basic.neutral
     errors = _errors(points, basic.change(points.colors))
     untouched, explained = (
         np.average(each < tolerance, weights=points.weight)
@@ -65,7 +66,7 @@ def choose_trend(training: TrainingSet) -> Choice:
     if lookup := _stairs(training) or _lookup(training, errors):
         return Choice((lookup,), np.inf, stepped=True)
 
-    selective = bool(untouched >= max(SELECTIVE_SHARE, explained)) or not basic.tables
+    selective = bool(untouched >= max(SELECTIVE_SHARE, explained)) or not basic.names
     # A mixer explains one recolored thing among grays, and would recolor everything else too.
     alone = not neutral and _is_one_hue_among_grays(points, tolerance)
     selective |= alone
