@@ -106,7 +106,8 @@ def fit_basic(training: TrainingSet) -> Basic:
     few = replace(training, points=training.points.take(some), folds=training.folds[some])
     plain = _fit_in(SRGB, few, (frozenset(), _neutral()))
     wide = _fit_in(WIDE, few, (plain.names,))
-    return wide if NEUTRAL * wide.score < plain.score else plain
+    # Tinting adjustments can imitate a change of primaries, so with them a better fit proves none.
+    return wide if wide.neutral and NEUTRAL * wide.score < plain.score else plain
 
 
 def _fit_in(space: WorkingSpace, training: TrainingSet, starts: Sequence[frozenset[str]]) -> Basic:
